@@ -1,0 +1,54 @@
+package loopcore
+
+// Immediate is a callback that runs once, in the next check phase.
+type Immediate struct {
+	task
+	handle
+}
+
+type immediateQueue struct {
+	queued, spare []*Immediate
+	refs          int // referenced immediates keep poll from blocking
+}
+
+// Immediate queues fn for the next check phase to begin.
+func (l *Loop) Immediate(fn func()) *Immediate {
+	im := &Immediate{l.newTask(KindImmediate, fn), handle{loop: l}}
+	im.update(true, false)
+	l.immediates.queued = append(l.immediates.queued, im)
+	return im
+}
+
+func (im *Immediate) update(active, unreferenced bool) {
+	l := im.loop
+	before := l.refs
+	im.set(active, unreferenced)
+	l.immediates.refs += l.refs - before
+}
+
+// Ref undoes Unref.
+func (im *Immediate) Ref() { im.update(im.active, false) }
+
+// Unref lets the loop block or end although the immediate is queued.
+func (im *Immediate) Unref() { im.update(im.active, true) }
+
+// Stop cancels the immediate if it has not run.
+func (im *Immediate) Stop() { im.update(false, im.unreferenced) }
+
+func (l *Loop) runImmediates() {
+	q := &l.immediates
+	if len(q.queued) == 0 {
+		return
+	}
+	batch := q.queued
+	q.queued = q.spare
+	for i, im := range batch {
+		batch[i] = nil
+		if im.active {
+			im.Stop()
+			l.call(&im.task)
+		}
+	}
+	q.spare = batch[:0]
+	l.afterBatch()
+}
