@@ -1,0 +1,137 @@
+package analysis
+
+import (
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"github.com/loopscope/loopscope/instrument/record"
+	"github.com/loopscope/loopscope/loopcore"
+)
+
+// Origin is the loop that a tick ran on.
+type Origin struct {
+	record.Hello
+	// Seed makes the loop's trace and span IDs differ from those of any other.
+	Seed uint64
+}
+
+// TraceID is the trace of a tick. IDs are computed and not drawn, so a link can name a span that is long gone.
+func (o *Origin) TraceID(tick uint64) (id TraceID) {
+	binary.BigEndian.PutUint64(id[:], o.Seed|1<<63)
+	binary.BigEndian.PutUint64(id[8:], mix(o.Seed+tick))
+	return id
+}
+
+// mix spreads a counter over all 64 bits, one to one, for samplers that hash on the ID.
+func mix(x uint64) uint64 {
+	x = (x ^ x>>32) * 0x9e3779b97f4a7c15
+	x = (x ^ x>>29) * 0xbf58476d1ce4e5b9
+	return x ^ x>>32
+}
+
+// Interval is a stretch of a source's monotonic clock. [Tick.Wall] converts it.
+type Interval struct{ Start, End time.Duration }
+
+// Length is the time from start to end.
+func (i Interval) Length() time.Duration { return i.End - i.Start }
+
+func (i Interval) overlap(other Interval) time.Duration {
+	return max(min(i.End, other.End)-max(i.Start, other.Start), 0)
+}
+
+// Tick is one pass of a loop through its phases. Tick 0 is the start-up, and has no phases.
+type Tick struct {
+	Origin *Origin
+	Number uint64
+	// Wall, added to any time of this tick, gives Unix nanoseconds.
+	Wall time.Duration
+	Interval
+	// Phases has an entry for each phase for which HasPhase is true.
+	Phases [loopcore.NumPhases]Interval
+	// Wait is the time blocked in poll, if Polled.
+	Wait Interval
+	// PollTimeout is -1 for none. It and PollEvents are below that, or -1, if the source does not know them.
+	PollTimeout time.Duration
+	PollEvents  int
+	// Callbacks are in order of their start, folded ones last.
+	Callbacks []Callback
+	// Throw is an error that no callback's span carries.
+	Throw *Throw
+	// Stall is the stall that this tick is part of. It is set once the blame is final.
+	Stall *Stall
+
+	phaseMask  uint8
+	Polled     bool
+	Inferred   bool
+	Unfinished bool
+	Failed     bool // something threw
+}
+
+// The values of a poll that a source could not measure.
+const (
+	UnknownTimeout time.Duration = -2
+	UnknownEvents                = -1
+)
+
+// HasPhase reports whether the tick has a span for the phase.
+func (t *Tick) HasPhase(p loopcore.Phase) bool { return t.phaseMask&(1<<p) != 0 }
+
+// Busy is the tick's length without its wait in poll.
+func (t *Tick) Busy() time.Duration { return t.Length() - t.Wait.Length() }
+
+// TraceID is the tick's trace.
+func (t *Tick) TraceID() TraceID { return t.Origin.TraceID(t.Number) }
+
+func (t *Tick) clone() *Tick {
+	c := *t
+	c.Callbacks = slices.Clone(t.Callbacks)
+	return &c
+}
+
+// Callback is one call from the loop into the program, with the nextTick and
+// promise work that followed it, or a number of such calls folded into one.
+type Callback struct {
+	Interval
+	Site        *Site
+	ScheduledAt *Site
+	ScheduledBy record.SpanRef
+	// Due and Delay are those of a timer; Due is 0 for anything else.
+	Due, Delay time.Duration
+	// Detail is nil for most callbacks.
+	Detail *Detail
+	// Index numbers the callback within its tick, from 1. Parent is the index of the callback that it nests under, or 0.
+	Index, Parent uint32
+	Kind          loopcore.Kind
+	Phase         loopcore.Phase
+	Inferred      bool
+	Unfinished    bool
+	sent          bool // exported ahead of its tick
+}
+
+// Drift is how late a timer started.
+func (c *Callback) Drift() time.Duration { return max(c.Start-c.Due, 0) }
+
+// Detail is what only some callbacks have.
+type Detail struct {
+	// DelayedBy is the function that made a timer late, and DelayedBySpan its callback.
+	DelayedBy     *Site
+	DelayedBySpan record.SpanRef
+	Throw         *Throw
+	// Op is the work that the callback completes, and Queued its wait for a worker.
+	Op     string
+	Queued time.Duration
+	// Method, Path and Traceparent describe the HTTP request that the callback handles.
+	Method, Path, Traceparent string
+	// Count is how many callbacks were folded into this one, and Total their own time.
+	Count int
+	Total time.Duration
+	// Culprit marks the callback that the tick's stall is blamed on.
+	Culprit bool
+}
+
+// Throw is an error that reached the loop.
+type Throw struct {
+	Time                 time.Duration
+	Type, Message, Stack string
+}
