@@ -1,0 +1,68 @@
+'use strict';
+// Async iteration for built-ins, which the engine runs as written and so without `for await`.
+
+/** @type {any} */
+const symbols = Symbol;
+/** @type {symbol} */
+const asyncIterator = symbols.asyncIterator ?? Symbol.for('Symbol.asyncIterator');
+/** @type {symbol} */
+const dispose = symbols.dispose ?? Symbol.for('Symbol.dispose');
+/** @type {symbol} */
+const asyncDispose = symbols.asyncDispose ?? Symbol.for('Symbol.asyncDispose');
+
+const AsyncIteratorPrototype = {
+  [asyncIterator]() {
+    return this;
+  },
+};
+
+/** @param {any} value */
+function isIterable(value) {
+  return typeof value?.[asyncIterator] === 'function' || typeof value?.[Symbol.iterator] === 'function';
+}
+
+/** @type {(iterable: any) => any} */
+function iteratorOf(iterable) {
+  return iterable[asyncIterator] ? iterable[asyncIterator]() : iterable[Symbol.iterator]();
+}
+
+/** What a visitor of forEach returns to leave the loop. */
+const STOP = Symbol('stop');
+
+/**
+ * Does what `for await (const value of iterable) await visit(value)` does.
+ * @type {(iterable: any, visit: (value: any) => unknown) => Promise<void>}
+ */
+async function forEach(iterable, visit) {
+  const iterator = iteratorOf(iterable);
+  const isSync = !iterable[asyncIterator];
+  for (let step = await iterator.next(); !step.done; step = await iterator.next()) {
+    let outcome;
+    try {
+      outcome = visit(isSync ? await step.value : step.value);
+      if (outcome instanceof Promise) outcome = await outcome;
+    } catch (error) {
+      try {
+        await iterator.return?.();
+      } catch {
+        // The language, too, reports the loop's error rather than the clean-up's.
+      }
+      throw error;
+    }
+    if (outcome === STOP) {
+      await iterator.return?.();
+      return;
+    }
+  }
+}
+
+module.exports = {
+  AsyncIteratorPrototype,
+  STOP,
+  asyncDispose,
+  asyncIterator,
+  dispose,
+  forEach,
+  isIterable,
+  iteratorOf,
+};
