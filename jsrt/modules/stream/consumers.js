@@ -1,0 +1,31 @@
+'use strict';
+
+const { unsupported } = require('../internal/errors.js');
+const { forEach } = require('../internal/iterate.js');
+const { asBuffer } = require('./base.js');
+
+/** @param {unknown} stream */
+async function buffer(stream) {
+  /** @type {Buffer[]} */
+  const chunks = [];
+  await forEach(stream, (chunk) => {
+    chunks.push(asBuffer(chunk) ?? Buffer.from(chunk instanceof ArrayBuffer ? new Uint8Array(chunk) : String(chunk)));
+  });
+  return Buffer.concat(chunks);
+}
+
+/** @param {unknown} stream */
+const bytes = async (stream) => new Uint8Array(await buffer(stream));
+
+/** @param {unknown} stream */
+const arrayBuffer = async (stream) => (await bytes(stream)).buffer;
+
+/** @param {unknown} stream */
+const text = async (stream) => new TextDecoder().decode(await buffer(stream));
+
+/** @param {unknown} stream */
+const json = async (stream) => JSON.parse(await text(stream));
+
+const blob = () => Promise.reject(unsupported('Blob'));
+
+module.exports = { arrayBuffer, blob, buffer, bytes, json, text };

@@ -1,0 +1,28 @@
+'use strict';
+
+const { defineLazy } = require('../internal/lazy.js');
+const { Stream, getDefaultHighWaterMark, setDefaultHighWaterMark } = require('./base.js');
+const { Duplex, PassThrough, Transform } = require('./duplex.js');
+const { Readable } = require('./readable.js');
+const { Writable } = require('./writable.js');
+
+Object.assign(Stream, {
+  Stream,
+  Readable,
+  Writable,
+  Duplex,
+  Transform,
+  PassThrough,
+  getDefaultHighWaterMark,
+  setDefaultHighWaterMark,
+});
+defineLazy(Stream, ['finished', 'addAbortSignal'], () => require('./finished.js'));
+defineLazy(Stream, ['pipeline'], () => require('./pipeline.js'));
+defineLazy(Stream, ['compose', 'duplexPair'], () => require('./compose.js'));
+defineLazy(Stream, ['promises'], () => ({ promises: require('./promises.js') }));
+defineLazy(Stream, ['destroy'], () => ({ destroy: require('./status.js').tearDown }));
+defineLazy(Stream, ['isDestroyed', 'isDisturbed', 'isErrored', 'isReadable', 'isWritable'], () =>
+  require('./status.js'),
+);
+
+module.exports = Stream;

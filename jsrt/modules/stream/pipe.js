@@ -1,0 +1,135 @@
+'use strict';
+
+const { fail } = require('./lifecycle.js');
+
+/**
+ * Adds listeners, and returns what removes them.
+ * @type {(emitter: any, listeners: Record<string, Function>) => () => void}
+ */
+function subscribe(emitter, listeners) {
+  const types = Object.keys(listeners);
+  for (const type of types) emitter.on(type, listeners[type]);
+  return () => types.forEach((type) => emitter.removeListener(type, listeners[type]));
+}
+
+/**
+ * Puts an error listener ahead of the user's, also on emitters too old to have prependListener.
+ * @type {(emitter: any, listener: Function) => void}
+ */
+function hearErrorsFirst(emitter, listener) {
+  if (typeof emitter.prependListener === 'function') emitter.prependListener('error', listener);
+  else if (emitter._events?.error) emitter._events.error = [listener].concat(emitter._events.error);
+  else emitter.on('error', listener);
+}
+
+/** @param {any} stream */
+const isStdio = (stream) => stream === process.stdout || stream === process.stderr;
+
+/**
+ * What Readable's pipe() does.
+ * @type {(source: any, destination: any, options?: any) => any}
+ */
+function pipe(source, destination, options) {
+  const state = source._readableState;
+  const congested = (state.congested ??= new Set());
+  let connected = true;
+  let hearsDrain = false;
+
+  const unpipe = () => source.unpipe(destination);
+  const onEnd = options?.end === false || isStdio(destination) ? unpipe : () => destination.end();
+
+  function onDrain() {
+    congested.delete(destination);
+    if (congested.size === 0 && source.listenerCount('data') > 0) source.resume();
+  }
+  function awaitDrain() {
+    // A write may have unpiped its own destination, which must then not hold up the others.
+    if (!connected) return;
+    if (state.pipes.includes(destination)) {
+      congested.add(destination);
+      source.pause();
+    }
+    if (!hearsDrain) destination.on('drain', onDrain);
+    hearsDrain = true;
+  }
+  /** @param {unknown} chunk */
+  function onData(chunk) {
+    try {
+      if (destination.write(chunk) === false) awaitDrain();
+    } catch (error) {
+      destination.destroy(error);
+    }
+  }
+  /** @param {unknown} error */
+  function onError(error) {
+    unpipe();
+    destination.removeListener('error', onError);
+    if (destination.listenerCount('error') > 0) return;
+    const side = destination._writableState ?? destination._readableState;
+    if (side && !side.errorEmitted) fail(destination, error);
+    else destination.emit('error', error);
+  }
+  /** @type {(from: unknown, info?: {hasUnpiped: boolean}) => void} */
+  function onUnpipe(from, info) {
+    // The flag lets one unpipe() undo just one of several pipes between the same two streams.
+    if (from !== source || info?.hasUnpiped !== false) return;
+    info.hasUnpiped = true;
+    connected = false;
+    unsubscribe();
+    destination.removeListener('drain', onDrain);
+    destination.removeListener('error', onError);
+    source.removeListener('end', onEnd);
+    source.removeListener('data', onData);
+    if (congested.has(destination) && state.pipes.length > 0) onDrain();
+    congested.delete(destination);
+  }
+
+  state.pipes.push(destination);
+  if (state.endEmitted) process.nextTick(onEnd);
+  else source.once('end', onEnd);
+  const unsubscribe = subscribe(destination, { unpipe: onUnpipe, close: unpipe, finish: unpipe });
+  source.on('data', onData);
+  hearErrorsFirst(destination, onError);
+  destination.emit('pipe', source);
+  if (destination.writableNeedDrain === true) awaitDrain();
+  else if (!state.flowing) source.resume();
+  return destination;
+}
+
+/**
+ * What pipe() does on a bare Stream, which only emits events.
+ * @type {(source: any, destination: any, options?: any) => any}
+ */
+function pipeLegacy(source, destination, options) {
+  let ends = !destination._isStdio && options?.end !== false;
+  /** @param {'end' | 'destroy'} method */
+  const finishWith = (method) => () => {
+    if (ends) destination[method]?.();
+    ends = false;
+    disconnect();
+  };
+  /** @type {(this: any, error: unknown) => void} */
+  function onError(error) {
+    disconnect();
+    if (this.listenerCount('error') === 0) this.emit('error', error);
+  }
+  function disconnect() {
+    for (const unsubscribe of subscriptions) unsubscribe();
+    source.removeListener('error', onError);
+    destination.removeListener('error', onError);
+  }
+  /** @param {unknown} chunk */
+  function onData(chunk) {
+    if (destination.writable && destination.write(chunk) === false) source.pause?.();
+  }
+  const subscriptions = [
+    subscribe(source, { data: onData, end: finishWith('end'), close: finishWith('destroy') }),
+    subscribe(destination, { drain: () => source.readable && source.resume?.(), close: disconnect }),
+  ];
+  hearErrorsFirst(source, onError);
+  hearErrorsFirst(destination, onError);
+  destination.emit('pipe', source);
+  return destination;
+}
+
+module.exports = { isStdio, pipe, pipeLegacy, subscribe };
