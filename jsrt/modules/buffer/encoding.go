@@ -98,10 +98,7 @@ func parseBase64(text string) []byte {
 // Decode returns b as a string. It throws if that would be longer than MaxStringLength.
 func (e Encoding) Decode(vm *goja.Runtime, b []byte) goja.Value {
 	if e.textLength(len(b)) > MaxStringLength {
-		panic((&host.Error{
-			Message: fmt.Sprintf("Cannot create a string longer than %#x characters", MaxStringLength),
-			Props:   map[string]any{"code": "ERR_STRING_TOO_LONG"},
-		}).Value(vm))
+		panic(stringTooLong().Value(vm))
 	}
 	switch e {
 	case UTF16:
@@ -136,6 +133,21 @@ func (e Encoding) Decode(vm *goja.Runtime, b []byte) goja.Value {
 		}
 	}
 	return vm.ToValue(string(b))
+}
+
+// CheckLength returns the error that Decode would throw for n bytes. Any goroutine may call it.
+func (e Encoding) CheckLength(n int) error {
+	if e.textLength(n) > MaxStringLength {
+		return stringTooLong()
+	}
+	return nil
+}
+
+func stringTooLong() *host.Error {
+	return &host.Error{
+		Message: fmt.Sprintf("Cannot create a string longer than %#x characters", MaxStringLength),
+		Props:   map[string]any{"code": "ERR_STRING_TOO_LONG"},
+	}
 }
 
 // textLength is the most characters that n bytes can become.
