@@ -1,0 +1,68 @@
+package jsrt_test
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/loopscope/loopscope/jsrt"
+)
+
+// modelVariable makes the test binary run the script in its arguments, in the model that it names.
+const modelVariable = "JSRT_TEST_MODEL"
+
+func TestMain(m *testing.M) {
+	if name := os.Getenv(modelVariable); name != "" {
+		semantics, err := jsrt.ParseSemantics(name)
+		if err != nil {
+			panic(err)
+		}
+		os.Exit(jsrt.Run(jsrt.Config{File: os.Args[1], Args: os.Args[2:], Semantics: semantics}))
+	}
+	os.Exit(m.Run())
+}
+
+type outcome struct {
+	stdout, stderr string
+	code           int
+}
+
+// command prepares a program that is killed if it hangs.
+func command(t *testing.T, program string, args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.WaitDelay = 10 * time.Second
+	return cmd
+}
+
+// script prepares a run of the built-in loop in a process of its own.
+func script(t *testing.T, model string, args ...string) *exec.Cmd {
+	cmd := command(t, os.Args[0], args...)
+	cmd.Env = append(os.Environ(), modelVariable+"="+model, "GORACE=atexit_sleep_ms=0")
+	return cmd
+}
+
+func outcomeOf(t *testing.T, cmd *exec.Cmd) outcome {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	return outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// write saves a script in a new folder and returns its path.
+func write(t testing.TB, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}

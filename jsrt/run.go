@@ -1,0 +1,152 @@
+// Package jsrt runs a JavaScript program on goja and loopcore, with Node's
+// order of callbacks, Node's modules and Node's exit codes.
+//
+// [Run] starts a goroutine that owns the VM and the loop. Only the sampler
+// and the signal watcher run beside it.
+package jsrt
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	goruntime "runtime"
+	"slices"
+
+	"github.com/dop251/goja"
+
+	"github.com/loopscope/loopscope/jsrt/internal/peek"
+	"github.com/loopscope/loopscope/loopcore"
+)
+
+// Config says what to run.
+type Config struct {
+	File      string
+	Args      []string
+	Semantics Semantics
+	// Stdout and Stderr are the process's own if nil.
+	Stdout, Stderr io.Writer
+}
+
+// maxCallDepth is where recursion counts as endless. Node stops at about as many frames.
+const maxCallDepth = 12000
+
+// runtime is one run of one program.
+type runtime struct {
+	config Config
+	policy policy
+	vm     *goja.Runtime
+	peek   *peek.VM
+	loop   *loopcore.Loop
+	trace  *tracer // nil if the run is not traced
+
+	queues     queues
+	rejections rejections
+	timers     timers
+	process    process
+	builtins   builtins
+	loader     loader
+
+	// context is the state of AsyncLocalStorage.
+	context goja.Value
+	// functionCall is Function.prototype.call, the cheapest way to call any callable.
+	functionCall peek.Native
+	atExit       []func()
+	status       int
+}
+
+// Run runs a program to its end and returns its exit code. Whatever goes
+// wrong is reported on Stderr. A program that gets a fatal signal ends the process.
+func Run(config Config) (exitCode int) {
+	config.Stdout = cmp.Or[io.Writer](config.Stdout, os.Stdout)
+	config.Stderr = cmp.Or[io.Writer](config.Stderr, os.Stderr)
+	r := &runtime{config: config, policy: policies[config.Semantics]}
+
+	// The program gets a goroutine so that process.exit can end it from any depth without running JavaScript.
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		goruntime.LockOSThread()
+		defer goruntime.UnlockOSThread()
+		r.run()
+	}()
+	<-done
+	return r.status
+}
+
+func (r *runtime) run() {
+	var err error
+	r.loop, err = loopcore.New(loopcore.Config{Workers: poolSize(), TimerOrder: r.policy.timerOrder, AfterBatch: r.afterBatch})
+	if err != nil {
+		r.fail(err)
+	}
+	r.AtExit(func() { _ = r.loop.Close() }) // Nothing is left to be done about a descriptor that will not close.
+	r.vm = goja.New()
+	r.vm.SetMaxCallStackSize(maxCallDepth)
+	r.peek = peek.New(r.vm)
+	r.functionCall = *r.peek.Native(r.lookup("Function.prototype.call"))
+	r.startTracing()
+
+	// goja runs promise jobs when its outermost call returns. The whole program
+	// runs inside this one, which never does, so jobs run only when drain says so.
+	_ = r.vm.Set("main", r.main) // The global object is still plain.
+	_, err = r.vm.RunScript(builtinPrefix+"main", "main()")
+	r.fail(err)
+}
+
+func (r *runtime) main(goja.FunctionCall) goja.Value {
+	_ = r.vm.GlobalObject().Delete("main")
+	r.installGlobals()
+	r.runScript(r.loadMain)
+	for {
+		if err := r.loop.Run(); err != nil {
+			r.fail(err)
+		}
+		if r.hasListener("beforeExit") {
+			r.runScript(func() { r.emit("beforeExit", r.vm.ToValue(r.process.code())) })
+		}
+		if !r.loop.Alive() {
+			r.finish()
+		}
+	}
+}
+
+// runScript runs code that no phase of the loop has called.
+func (r *runtime) runScript(code func()) {
+	r.loop.Begin(loopcore.Label{Kind: loopcore.KindScript})
+	r.trace.enter()
+	r.context = nil
+	r.guard(code)
+	r.drain()
+	r.trace.leave()
+	r.loop.End()
+}
+
+// finish ends a program that has run out of work.
+func (r *runtime) finish() {
+	r.checkMainSettled()
+	if r.hasListener("exit") {
+		r.loop.Begin(loopcore.Label{Kind: loopcore.KindScript})
+		r.trace.enter()
+		r.guard(r.emitExit)
+		r.runJobs()
+		r.trace.leave()
+		r.loop.End()
+	}
+	r.terminate(r.process.code())
+}
+
+// fail ends the run for a reason that is not the program's.
+func (r *runtime) fail(err error) {
+	fmt.Fprintf(r.config.Stderr, "loopscope: running %s: %v\n", r.config.File, err)
+	r.terminate(1)
+}
+
+// terminate ends the run. It does not return.
+func (r *runtime) terminate(status int) {
+	r.status = status & 0xff
+	for _, release := range slices.Backward(r.atExit) {
+		release()
+	}
+	goruntime.Goexit()
+}
