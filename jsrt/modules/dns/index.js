@@ -1,0 +1,84 @@
+'use strict';
+// The dns module. Only lookup is here: it asks the system's hosts file and resolvers, on the worker pool.
+
+const { invalidArgType, invalidArgValue, unsupported } = require('../internal/errors.js');
+const { defineLazy } = require('../internal/lazy.js');
+const { validateBoolean, validateFunction, validateNumber, validateString } = require('../internal/validate.js');
+const { validateOneOf } = require('../net/errors.js');
+
+const nameSpan = binding('trace').name;
+
+const HINTS = { V4MAPPED: 8, ALL: 16, ADDRCONFIG: 32 };
+const ORDERS = ['verbatim', 'ipv4first', 'ipv6first'];
+const RECORDS = ['', '4', '6', 'Any', 'Caa', 'Cname', 'Mx', 'Naptr', 'Ns', 'Ptr', 'Soa', 'Srv', 'Tlsa', 'Txt'];
+const MISSING = ['Resolver', 'getServers', 'setServers', 'lookupService', 'reverse', ...RECORDS.map((r) => `resolve${r}`)];
+
+let defaultOrder = 'verbatim';
+
+/** @typedef {{address: string | null, family: number}} Address */
+
+/** @param {any} options */
+function readOptions(options) {
+  if (typeof options === 'number') options = { family: options };
+  if (options !== undefined && typeof options !== 'object') throw invalidArgType('options', ['integer', 'object'], options);
+  const [all, hints] = [options?.all ?? false, options?.hints ?? 0];
+  const family = { IPv4: 4, IPv6: 6 }[/** @type {string} */ (options?.family)] ?? options?.family ?? 0;
+  validateNumber(hints, 'options.hints');
+  if (hints & ~(HINTS.V4MAPPED | HINTS.ALL | HINTS.ADDRCONFIG)) throw invalidArgValue('hints', hints);
+  validateOneOf('options.family', family, [0, 4, 6]);
+  validateBoolean(all, 'options.all');
+  validateBoolean(options?.verbatim ?? true, 'options.verbatim');
+  const order = options?.order ?? { true: 'verbatim', false: 'ipv4first' }[String(options?.verbatim)] ?? defaultOrder;
+  validateOneOf('options.order', order, ORDERS);
+  return { all, family, order };
+}
+
+/** @type {(hostname: any, options: any, callback?: any) => void} */
+function lookup(hostname, options, callback) {
+  if (hostname) validateString(hostname, 'hostname');
+  if (typeof options === 'function') [options, callback] = [undefined, options];
+  validateFunction(callback, 'callback');
+  const { all, family, order } = readOptions(options);
+
+  /** @param {Address[]} found */
+  const answer = (found) => {
+    nameSpan(callback);
+    if (all) callback(null, hostname ? found : []);
+    else callback(null, found[0].address, found[0].family);
+  };
+  if (!hostname) return process.nextTick(answer, [{ address: null, family: family || 4 }]);
+  const version = binding('net').ipVersion(hostname);
+  if (version) return process.nextTick(answer, [{ address: hostname, family: version }]);
+  if (hostname.includes('\0')) throw invalidArgValue('hostname', hostname, 'must be a string without null bytes');
+
+  binding('dns').lookup(hostname, `ip${family || ''}`, (/** @type {any} */ error, /** @type {string} */ text) => {
+    nameSpan(callback);
+    if (error) return callback(error);
+    const found = text.split(' ').map((address) => ({ address, family: address.includes(':') ? 6 : 4 }));
+    if (order !== 'verbatim') found.sort((a, b) => (a.family - b.family) * (order === 'ipv4first' ? 1 : -1));
+    answer(found);
+  });
+}
+Object.defineProperty(lookup, Symbol.for('nodejs.util.promisify.custom'), { get: () => require('./promises.js').lookup });
+
+/** @type {Record<string, any>} */
+const dns = {
+  ...HINTS,
+  NODATA: 'ENODATA',
+  NOTFOUND: 'ENOTFOUND',
+  lookup,
+  getDefaultResultOrder: () => defaultOrder,
+  /** @param {string} order */
+  setDefaultResultOrder(order) {
+    validateOneOf('dnsOrder', order, ORDERS);
+    defaultOrder = order;
+  },
+};
+for (const name of MISSING) {
+  dns[name] = function () {
+    throw unsupported(`dns.${name}`);
+  };
+}
+defineLazy(dns, ['promises'], () => ({ promises: require('./promises.js') }));
+
+module.exports = dns;
