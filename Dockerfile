@@ -1,0 +1,18 @@
+FROM golang:1.26.8-alpine AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /loopscope ./cmd/loopscope
+
+# Alpine and not scratch: workloads may run shell commands, and the health check needs wget.
+FROM alpine:3.22.2
+# A volume mounted at /run/loopscope takes this owner, so the agent can put its socket there.
+RUN addgroup -g 65532 loopscope \
+    && adduser -D -u 65532 -G loopscope loopscope \
+    && install -d -o loopscope -g loopscope -m 0750 /run/loopscope
+COPY --from=build /loopscope /usr/local/bin/loopscope
+USER 65532:65532
+EXPOSE 9464
+ENTRYPOINT ["loopscope"]
+CMD ["agent", "--listen", "0.0.0.0:9464"]

@@ -1,0 +1,100 @@
+# A Node service with loopscope beside it, for Kubernetes 1.29 or later.
+# Replace the two images, and the addresses in the ConfigMap. For the viewer:
+#   kubectl port-forward deploy/api 9465
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: loopscope
+data:
+  loopscope.yaml: |
+    # The pod's address serves metrics and health alone. The viewer is on loopback, for port-forward.
+    listen: [0.0.0.0:9464, 127.0.0.1:9465]
+    socket: /run/loopscope/agent.sock
+    otlp: {endpoint: "http://otel-collector.observability:4318"}
+    alerts: {lag_threshold: 100ms, alertmanager: "http://alertmanager.observability:9093"}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: api
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app: api}
+  template:
+    metadata:
+      labels: {app: api}
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "9464"
+        kubectl.kubernetes.io/default-container: api
+    spec:
+      # Lets the agent see that the service is stopped, and not blame its code.
+      shareProcessNamespace: true
+      securityContext:
+        # The socket is open to its group, and every container joins this one.
+        fsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      initContainers:
+        - name: loopscope-probe
+          image: loopscope:latest
+          imagePullPolicy: IfNotPresent
+          args: [probe, --out, /run/loopscope/probe.cjs]
+          volumeMounts:
+            - {name: loopscope, mountPath: /run/loopscope}
+          securityContext:
+            runAsNonRoot: true
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          resources:
+            requests: {cpu: 10m, memory: 32Mi}
+            limits: {memory: 64Mi}
+
+        # A sidecar: it starts before the service and stops after it, so the last ticks are exported.
+        - name: loopscope
+          image: loopscope:latest
+          imagePullPolicy: IfNotPresent
+          restartPolicy: Always
+          args: [agent, --config, /etc/loopscope/loopscope.yaml]
+          env:
+            - name: POD_NAME
+              valueFrom: {fieldRef: {fieldPath: metadata.name}}
+            - {name: OTEL_RESOURCE_ATTRIBUTES, value: "k8s.pod.name=$(POD_NAME),service.instance.id=$(POD_NAME)"}
+          ports:
+            - {name: loopscope, containerPort: 9464}
+          # There is no readinessProbe, because a sidecar's would take the whole pod out of service.
+          startupProbe:
+            httpGet: {path: /-/ready, port: 9464}
+            periodSeconds: 1
+            failureThreshold: 30
+          livenessProbe:
+            httpGet: {path: /-/healthy, port: 9464}
+          volumeMounts:
+            - {name: loopscope, mountPath: /run/loopscope}
+            - {name: loopscope-config, mountPath: /etc/loopscope, readOnly: true}
+            - {name: loopscope-tmp, mountPath: /tmp}
+          securityContext:
+            runAsNonRoot: true
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          resources:
+            requests: {cpu: 50m, memory: 64Mi}
+            limits: {cpu: "1", memory: 256Mi}
+      containers:
+        - name: api
+          image: your-node-service:latest
+          env:
+            - {name: NODE_OPTIONS, value: --require /run/loopscope/probe.cjs}
+            - {name: LOOPSCOPE_SOCKET, value: /run/loopscope/agent.sock}
+            - {name: LOOPSCOPE_WORKLOAD, value: api}
+          volumeMounts:
+            - {name: loopscope, mountPath: /run/loopscope}
+          resources:
+            requests: {cpu: 500m, memory: 256Mi}
+            limits: {memory: 512Mi}
+      volumes:
+        - {name: loopscope, emptyDir: {sizeLimit: 8Mi}}
+        - {name: loopscope-tmp, emptyDir: {sizeLimit: 8Mi}}
+        - {name: loopscope-config, configMap: {name: loopscope}}
