@@ -1,0 +1,207 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/loopscope/loopscope/instrument/record"
+)
+
+// Setting is one value that the file, the environment and a flag can each set.
+type Setting struct {
+	// Key is its dotted path in the file. Flag is empty if it has none.
+	Key, Flag string
+	// Help describes the flag; a word in backquotes names its value.
+	Help string
+	Form Form
+
+	set func(c *Config, value string) error
+}
+
+// Form is the shape of a setting's value.
+type Form uint8
+
+// The forms.
+const (
+	Text   Form = iota
+	Switch      // a flag that needs no value
+	Path        // in the file, relative to the file
+	List        // a YAML list, or words between commas
+)
+
+// Env is the setting's environment variable.
+func (s Setting) Env() string {
+	return "LOOPSCOPE_" + strings.ToUpper(strings.ReplaceAll(s.Flag, "-", "_"))
+}
+
+// Flags returns the settings that have a flag.
+func Flags() []Setting {
+	return slices.DeleteFunc(settings(), func(s Setting) bool { return s.Flag == "" })
+}
+
+func settings() []Setting {
+	return []Setting{
+		{"listen", "listen", "serve the viewer, /metrics and health on `ADDR` (agent and demo: " + DefaultListen + ")", List,
+			func(c *Config, v string) error { return store(&c.Listen, parseListen, v) }},
+		{"socket", "socket", "accept sources on the unix socket at `PATH`", Path,
+			func(c *Config, v string) error { return store(&c.Socket, verbatim, v) }},
+		{"trace", "trace", "which ticks become spans: `auto|all|off` (default auto)", Text,
+			func(c *Config, v string) error {
+				return store(&c.Trace, oneOf(record.TraceAuto, record.TraceAll, record.TraceOff), v)
+			}},
+		{"span_budget", "span-budget", "export `N` spans a second per workload under --trace auto (default 200)", Text,
+			func(c *Config, v string) error { return store(&c.SpanBudget, parseBudget, v) }},
+		{"profile_window", "profile-window", "keep the continuous profile of the last `DURATION` (default 10m)", Text,
+			func(c *Config, v string) error {
+				return store(&c.ProfileWindow, between(time.Second, MaxProfileWindow), v)
+			}},
+		{"external_url", "external-url", "the viewer's `URL` as a browser sees it, for links in alerts", Text,
+			func(c *Config, v string) error { return store(&c.ExternalURL, parseLink, v) }},
+		{"jaeger_url", "jaeger-url", "the `URL` of Jaeger's UI, for links in the viewer", Text,
+			func(c *Config, v string) error { return store(&c.JaegerURL, parseLink, v) }},
+		{"alerts.lag_threshold", "lag-threshold", "a busy stretch over `DURATION` is a stall (default 100ms)", Text,
+			func(c *Config, v string) error { return store(&c.Alerts.LagThreshold, parseThreshold, v) }},
+		{"alerts.webhook", "webhook", "POST each alert as JSON to `URL`", Text,
+			func(c *Config, v string) error { return store(&c.Alerts.Webhook, parseURL, v) }},
+		{"alerts.alertmanager", "alertmanager", "send alerts to the Alertmanager at `URL`", Text,
+			func(c *Config, v string) error { return store(&c.Alerts.Alertmanager, parseURL, v) }},
+		{"otlp.endpoint", "", "", Text,
+			func(c *Config, v string) error { return store(&c.OTLP.Endpoint, parseURL, v) }},
+		{"otlp.protocol", "", "", Text,
+			func(c *Config, v string) error {
+				return store(&c.OTLP.Protocol, oneOf("http/protobuf", "http/json", "grpc"), v)
+			}},
+		{"otlp.file", "trace-file", "write spans to `FILE` as OTLP JSON lines", Path,
+			func(c *Config, v string) error { return store(&c.OTLP.File, verbatim, v) }},
+		{"web.config_file", "web-config", "take passwords and TLS for the listener from `FILE`", Path,
+			func(c *Config, v string) error { return store(&c.Web.ConfigFile, verbatim, v) }},
+		{"web.open", "web-open", "serve the viewer off loopback with no password or TLS", Switch,
+			func(c *Config, v string) error { return store(&c.Web.Open, parseSwitch, v) }},
+		{"web.hosts", "web-hosts", "more `NAMES` that the Host header may have", List,
+			func(c *Config, v string) error { c.Web.Hosts = splitList(v); return nil }},
+	}
+}
+
+func store[T any](field *T, parse func(string) (T, error), text string) (err error) {
+	*field, err = parse(text)
+	return err
+}
+
+func verbatim(text string) (string, error) { return text, nil }
+
+func splitList(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
+
+func oneOf[T ~string](choices ...T) func(string) (T, error) {
+	return func(text string) (T, error) {
+		if slices.Contains(choices, T(text)) {
+			return T(text), nil
+		}
+		words := make([]string, len(choices))
+		for i, choice := range choices {
+			words[i] = string(choice)
+		}
+		return "", fmt.Errorf("%q is not known; use one of %s", text, strings.Join(words, ", "))
+	}
+}
+
+func parseSwitch(text string) (bool, error) {
+	on, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, fmt.Errorf("%q is not known; write true or false", text)
+	}
+	return on, nil
+}
+
+func parseBudget(text string) (int, error) {
+	n, err := strconv.ParseInt(text, 10, 32)
+	if err != nil || n < 1 {
+		return 0, fmt.Errorf("%q is not a number of spans; write a whole number from 1, or set trace to off", text)
+	}
+	return int(n), nil
+}
+
+func parseThreshold(text string) (time.Duration, error) {
+	return between(time.Millisecond, time.Hour)(text)
+}
+
+func between(least, most time.Duration) func(string) (time.Duration, error) {
+	return func(text string) (time.Duration, error) {
+		d, err := time.ParseDuration(text)
+		switch {
+		case err != nil && isNumber(text):
+			return 0, fmt.Errorf("%q has no unit; write %[1]sms or %[1]ss", text)
+		case err != nil:
+			return 0, fmt.Errorf("%q is not a duration; write it like 250ms, 1.5s or 10m", text)
+		case d < least || d > most:
+			return 0, fmt.Errorf("%s is out of range; use from %s to %s", text, least, most)
+		}
+		return d, nil
+	}
+}
+
+func isNumber(text string) bool {
+	_, err := strconv.ParseFloat(text, 64)
+	return err == nil
+}
+
+// minMemoryLimit is about what either engine needs to start.
+const minMemoryLimit = 16 << 20
+
+// ParseMemoryLimit reads a size such as 512MiB.
+func ParseMemoryLimit(text string) (int64, error) {
+	n, err := humanize.ParseBytes(text)
+	switch {
+	// humanize drops commas, and so would read 1,5GiB as 15GiB.
+	case err != nil || n > math.MaxInt64 || strings.Contains(text, ","):
+		return 0, fmt.Errorf("%q is not a size; write it like 512MiB or 1.5GiB", text)
+	case n < minMemoryLimit:
+		return 0, fmt.Errorf("%s is too little to start in; write a size from 16MiB, with its unit", humanize.IBytes(n))
+	}
+	return int64(n), nil
+}
+
+func parseListen(text string) ([]string, error) {
+	if text == "none" {
+		return nil, nil
+	}
+	addresses := splitList(text)
+	for _, address := range addresses {
+		_, port, _ := net.SplitHostPort(address)
+		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+			return nil, fmt.Errorf("%q is not an address; write HOST:PORT, like %s", address, DefaultListen)
+		}
+	}
+	return addresses, nil
+}
+
+// parseURL never repeats the text in its error, because a URL can hold a secret.
+func parseURL(text string) (string, error) {
+	if text == "" {
+		return "", nil
+	}
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		return "", errors.New("this is not an HTTP URL; write http://HOST:PORT/... or https://HOST/...")
+	}
+	return text, nil
+}
+
+// parseLink reads a URL that will be shown to others.
+func parseLink(text string) (string, error) {
+	if _, err := parseURL(text); err != nil {
+		return "", err
+	}
+	if u, _ := url.Parse(text); u.User != nil || u.RawQuery != "" || u.Fragment != "" {
+		return "", errors.New("this URL is shown in links; remove its password, query or fragment")
+	}
+	return strings.TrimRight(text, "/"), nil
+}

@@ -1,0 +1,118 @@
+package intake
+
+import (
+	"errors"
+	"io"
+	"net"
+	"os"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/loopscope/loopscope/instrument/record"
+)
+
+// A quiet source keeps the small buffer, which has room for the largest record.
+const (
+	smallBuffer = 2 * record.MaxPayload
+	largeBuffer = 256 << 10
+)
+
+// pump feeds a connection to its stream until it ends. early is what arrived with the hello.
+func pump(conn *net.UnixConn, early []byte, stream Stream, settings record.Settings) error {
+	r, err := newReader(conn, stream, settings)
+	if err != nil {
+		return err
+	}
+	buffer := make([]byte, smallBuffer)
+	held := copy(buffer, early)
+	for {
+		if held > 0 {
+			consumed, err := stream.Feed(buffer[:held])
+			if err != nil {
+				return err
+			}
+			tail := buffer[consumed:held]
+			if held == len(buffer) && len(buffer) < largeBuffer {
+				buffer = make([]byte, largeBuffer)
+			}
+			held = copy(buffer, tail)
+		}
+		n, err := r.read(buffer[held:])
+		// A source that dies before it has read its settings resets the connection.
+		if errors.Is(err, io.EOF) || errors.Is(err, unix.ECONNRESET) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		held += n
+	}
+}
+
+// reader reads a connection, and tells the stream for how long nothing has come.
+type reader struct {
+	conn     *net.UnixConn
+	raw      syscall.RawConn
+	stream   Stream
+	pulse    time.Duration
+	patience time.Duration
+	peer     peer
+
+	// attempt is r.try, bound once; into, n and errno are its argument and results.
+	attempt func(fd uintptr) bool
+	into    []byte
+	n       int
+	errno   unix.Errno
+}
+
+func newReader(conn *net.UnixConn, stream Stream, settings record.Settings) (*reader, error) {
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{conn: conn, raw: raw, stream: stream, pulse: settings.PulseEvery(), peer: peerOf(raw)}
+	r.patience = r.pulse + settings.Threshold
+	r.attempt = r.try
+	return r, nil
+}
+
+// try reads without blocking. An ordinary system call would wake the Go
+// runtime's monitor thread for every pulse, which costs more than the read.
+func (r *reader) try(fd uintptr) bool {
+	n, _, errno := unix.RawSyscall(unix.SYS_READ, fd, uintptr(unsafe.Pointer(&r.into[0])), uintptr(len(r.into)))
+	r.n, r.errno = int(n), errno
+	return errno != unix.EAGAIN
+}
+
+func (r *reader) read(into []byte) (int, error) {
+	r.into = into
+	began := time.Now()
+	deadline := began.Add(r.patience)
+	for excused := false; ; {
+		_ = r.conn.SetReadDeadline(deadline)
+		err := r.raw.Read(r.attempt)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			// The deadline wins over waiting data, so look once more.
+			err = r.raw.Control(func(fd uintptr) { r.try(fd) })
+		}
+		switch {
+		case err != nil:
+			return 0, err
+		case r.errno == 0 && r.n == 0:
+			return 0, io.EOF
+		case r.errno == 0:
+			return r.n, nil
+		case r.errno != unix.EAGAIN:
+			return 0, r.errno
+		}
+		// If the agent woke late it was stopped or starved, probably together
+		// with the source, which gets one more pulse's time to speak for itself.
+		now := time.Now()
+		if excused = !excused && now.Sub(deadline) > r.pulse; !excused {
+			r.stream.Silent(now.Sub(began), r.peer.stopped())
+		}
+		deadline = now.Add(r.pulse)
+	}
+}
