@@ -8,7 +8,7 @@
 //	field   Type  Kind  Phase  Flags  ID    Time   A       B
 //
 // Time is monotonic nanoseconds from an origin of the source's choosing, and
-// is always positive. Kind and Phase have the values of package loopcore.
+// is positive; a record that only adds to a callback may leave it 0. Kind and Phase have the values of package loopcore.
 // A record of a type from [TypeSite] on is followed by B bytes of payload,
 // padded to a multiple of 32. Text is UTF-8, with a NUL between its fields.
 // Each type's comment says what its fields mean; lo and hi are the halves of a
@@ -58,7 +58,8 @@ const (
 	// sends it when its own wrapper reaches the user's function.
 	TypeName
 	// TypeGap says that records were lost before this one: those of lo(A) ticks
-	// and hi(A) callbacks. B is the number of the tick that is now running.
+	// and hi(A) callbacks. B is the number of the tick that is now running, or 0
+	// if that has not changed.
 	TypeGap
 	// TypeHeld says that the loop has waited from A until Time for room in its
 	// ring, as it does only under [TraceAll]. That is not the program's lag.

@@ -1,0 +1,172 @@
+package instrument
+
+import (
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/loopscope/loopscope/instrument/record"
+	"github.com/loopscope/loopscope/loopcore"
+)
+
+// Sampler takes stack samples of the loop. The watchdog's goroutine calls it,
+// in windows of up to a quarter of a second.
+type Sampler interface {
+	Start()
+	// Stop returns what was seen since Start.
+	Stop() []Sample
+}
+
+// Sample is time spent in one stack.
+type Sample struct {
+	// Stack has the innermost frame first, and only the user's frames.
+	Stack []record.Site
+	Time  time.Duration
+}
+
+const (
+	// Sampling starts this long before a stretch would become a stall, so that the alert has its line.
+	stallLead = 45 * time.Millisecond
+	// A stall's windows grow with its length, from the first to the last.
+	shortWindow, longWindow = 50 * time.Millisecond, 250 * time.Millisecond
+
+	// The light profile may cost this share of the loop's CPU time.
+	profileBudget = 0.015
+	// What sampling costs: per window, per record of the loop, and as a share of the code's own time.
+	windowCost   = 500 * time.Microsecond
+	recordCost   = 400 * time.Nanosecond
+	codeSlowdown = 0.03
+
+	never = time.Duration(math.MaxInt64)
+)
+
+// load is the loop's state at one pass of the watchdog.
+type load struct {
+	now, busySince, cpu time.Duration
+	recorded            uint64 // bytes
+}
+
+// sampling decides when the sampler runs: in a stretch that is about to be or
+// is a stall, and for the profile as much as its budget allows.
+type sampling struct {
+	sampler Sampler
+	sites   *siteTable
+	stacks  map[string]uint32
+
+	on           bool
+	opened, ends time.Duration
+	stretch      time.Duration // when the stretch that this window is for began, or 0
+	last         load
+	credit       time.Duration // CPU time that the profile may still spend
+}
+
+// step appends the records of a window that has ended, and returns when it must be called again.
+func (s *sampling) step(stream []byte, settings record.Settings, l load) ([]byte, time.Duration) {
+	if s.sampler == nil {
+		return stream, never
+	}
+	s.account(l)
+
+	suspectAt := never
+	if l.busySince != 0 {
+		suspectAt = l.busySince + max(settings.Threshold-stallLead, settings.Threshold/4)
+	}
+	var stretch time.Duration
+	if l.now >= suspectAt {
+		stretch, suspectAt = l.busySince, never
+	}
+	if s.on && (l.now >= s.ends || stretch != s.stretch) {
+		stream = s.stop(stream)
+	}
+	if !s.on {
+		switch age := l.now - l.busySince; {
+		case stretch != 0 && age < settings.Threshold:
+			s.start(stretch, l.busySince+settings.Threshold)
+		case stretch != 0:
+			s.start(stretch, l.now+min(max(age/8, shortWindow), longWindow))
+		case settings.Profile == record.ProfileFull:
+			s.start(0, l.now+jittered(longWindow))
+		case settings.Profile == record.ProfileLight && s.credit > 2*windowCost:
+			s.credit -= windowCost
+			s.start(0, l.now+jittered(longWindow))
+		default:
+			return stream, suspectAt
+		}
+	}
+	if s.stretch == 0 && settings.Profile == record.ProfileLight && s.credit < 0 {
+		s.ends = min(s.ends, s.opened+shortWindow)
+	}
+	return stream, min(s.ends, suspectAt)
+}
+
+// jittered keeps windows from falling into step with a periodic workload.
+func jittered(d time.Duration) time.Duration { return d - rand.N(d/4) }
+
+func (s *sampling) account(l load) {
+	worked := max(l.cpu-s.last.cpu, 0)
+	s.credit += time.Duration(float64(worked) * profileBudget)
+	if s.on && s.stretch == 0 {
+		s.credit -= time.Duration(float64(worked)*codeSlowdown) + time.Duration(l.recorded-s.last.recorded)/record.Size*recordCost
+	}
+	s.credit = min(s.credit, longWindow/10)
+	s.last = l
+}
+
+func (s *sampling) start(stretch, ends time.Duration) {
+	s.on, s.stretch, s.opened, s.ends = true, stretch, loopcore.Now(), ends
+	s.sampler.Start()
+}
+
+// pending reports whether a stall's samples from before now are still to come.
+func (s *sampling) pending(now time.Duration) bool { return s.on && s.stretch != 0 && s.opened < now }
+
+func (s *sampling) stop(stream []byte) []byte {
+	if !s.on {
+		return stream
+	}
+	s.on = false
+	now := loopcore.Now()
+	for _, sample := range s.sampler.Stop() {
+		var id uint32
+		stream, id = s.define(stream, sample.Stack)
+		stream = record.Record{Type: record.TypeSample, ID: id, Time: now, A: uint64(sample.Time), B: uint64(s.opened)}.Append(stream)
+	}
+	return stream
+}
+
+// define returns the number of a stack, and appends its definition if that is new.
+func (s *sampling) define(stream []byte, stack []record.Site) ([]byte, uint32) {
+	if cut := len(stack) - record.MaxFrames; cut > 0 {
+		// The outermost frame stays, as it says which callback this is.
+		stack = append(stack[:record.MaxFrames-1:record.MaxFrames-1], stack[len(stack)-1])
+	}
+	sites := make([]uint32, len(stack))
+	for i, frame := range stack {
+		sites[i] = s.sites.intern(frame, frameSites)
+	}
+	key := string(record.AppendStack(nil, 0, sites))
+	id, known := s.stacks[key]
+	if known {
+		return stream, id
+	}
+	if s.stacks == nil || len(s.stacks) == record.MaxStacks {
+		s.stacks = map[string]uint32{}
+	}
+	id = uint32(len(s.stacks))
+	s.stacks[key] = id
+	return record.AppendStack(stream, id, sites), id
+}
+
+// abandon ends the window and throws its samples away.
+func (s *sampling) abandon() {
+	if s.on {
+		s.on = false
+		s.sampler.Stop()
+	}
+}
+
+// reset forgets what the last agent was told.
+func (s *sampling) reset() {
+	s.abandon()
+	s.stacks = nil
+}

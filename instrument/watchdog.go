@@ -1,0 +1,234 @@
+package instrument
+
+import (
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/loopscope/loopscope/instrument/record"
+	"github.com/loopscope/loopscope/loopcore"
+)
+
+const (
+	// While records flow they are shipped this often, which bounds what a SIGKILL can lose.
+	shipEvery  = 25 * time.Millisecond
+	clockEvery = time.Second
+	// The waits between attempts to reach the agent double from the first to the last.
+	firstRedial, lastRedial = 20 * time.Millisecond, time.Second
+	// Flush gives up on an agent that has taken nothing for this long.
+	flushPatience = time.Second
+)
+
+// watchdog is the goroutine beside the loop: it ships the ring and sends the pulse.
+type watchdog struct {
+	recorder *Recorder
+	socket   string
+	hello    record.Hello
+
+	flushes  chan flushRequest
+	finished chan struct{}
+	closing  atomic.Bool
+	sent     atomic.Int64
+
+	link      *link
+	redialAt  time.Duration
+	redialGap time.Duration
+	lost      loss
+	clockAt   time.Duration
+	schedule  schedule
+	sampling  sampling
+	own       []byte // the watchdog's own records, sent after the ring's
+}
+
+type flushRequest struct {
+	done chan struct{}
+	last bool
+}
+
+func newWatchdog(r *Recorder, socket string, sampler Sampler, hello record.Hello) *watchdog {
+	return &watchdog{
+		recorder: r, socket: socket, hello: hello,
+		flushes: make(chan flushRequest), finished: make(chan struct{}),
+		sampling: sampling{sampler: sampler, sites: &r.sites},
+	}
+}
+
+func (w *watchdog) run() {
+	defer close(w.finished)
+	defer w.schedule.close()
+	defer w.disconnect()
+
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	planned := loopcore.Now()
+	for !w.closing.Load() {
+		var flush flushRequest
+		select {
+		case <-timer.C:
+		case <-w.recorder.ring.filled:
+		case flush = <-w.flushes:
+		}
+		next := w.pass(planned, flush.done != nil)
+		if flush.done != nil {
+			close(flush.done)
+		}
+		if flush.last {
+			return
+		}
+		now := loopcore.Now()
+		planned = max(next, now)
+		timer.Reset(planned - now)
+	}
+}
+
+// pass ships what there is and returns when to do so again.
+func (w *watchdog) pass(planned time.Duration, flushing bool) time.Duration {
+	ring := &w.recorder.ring
+	if w.link == nil {
+		if !w.connect() {
+			ring.discard(ring.head.Load(), &w.lost)
+			return w.redialAt
+		}
+		planned = loopcore.Now()
+	}
+
+	// In this order, the records sent are never older than what the pulse says.
+	now := loopcore.Now()
+	busySince := min(time.Duration(w.recorder.busySince.Load()), now)
+	head := ring.head.Load()
+
+	settings := w.link.settings
+	next := now + settings.PulseEvery()
+	if head != ring.tail.Load() {
+		next = min(next, now+shipEvery)
+	}
+	var age time.Duration
+	if busySince != 0 {
+		if age = now - busySince; age < settings.Threshold {
+			next = min(next, busySince+settings.Threshold)
+		}
+	}
+
+	pulse := w.schedule.pulse(int(w.recorder.thread.Load()), now, now-planned, age > settings.Threshold/8)
+	pulse.A = uint64(busySince)
+	if flushing {
+		w.own = w.sampling.stop(w.own)
+	} else {
+		var wake time.Duration
+		w.own, wake = w.sampling.step(w.own, settings, load{now: now, busySince: busySince, cpu: w.schedule.cpu, recorded: head})
+		next = min(next, wake)
+	}
+	if w.sampling.pending(now) {
+		pulse.Flags |= record.PulseSampling
+	}
+	if now >= w.clockAt {
+		w.own = w.clock().Append(w.own)
+	}
+	w.own = pulse.Append(w.own)
+	w.ship(head)
+	return next
+}
+
+func (w *watchdog) clock() record.Record {
+	// Whichever of a few readings was least disturbed.
+	var best record.Record
+	least := time.Hour
+	for range 3 {
+		before := loopcore.Now()
+		wall := time.Now()
+		after := loopcore.Now()
+		if after-before < least {
+			least, best = after-before, record.Record{Type: record.TypeClock, Time: after, A: uint64(wall.UnixNano())}
+		}
+	}
+	w.clockAt = best.Time + clockEvery
+	return best
+}
+
+func (w *watchdog) ship(head uint64) {
+	ring := &w.recorder.ring
+	sites := w.recorder.sites.since(w.link.sitesSent)
+	w.link.sitesSent += len(sites)
+	first, second := ring.unread(head)
+	if w.write(sites, first, second, w.own) {
+		ring.release(head)
+	} else {
+		ring.discard(head, &w.lost)
+	}
+	w.own = w.own[:0]
+}
+
+func (w *watchdog) write(parts ...[]byte) bool {
+	err := w.link.write(net.Buffers(parts), &w.sent, func() bool {
+		// The profiler slows the workload, so it must not stay on while the agent is stuck.
+		w.sampling.abandon()
+		return !w.closing.Load()
+	})
+	if err != nil {
+		w.disconnect()
+	}
+	return err == nil
+}
+
+func (w *watchdog) connect() bool {
+	now := loopcore.Now()
+	if now < w.redialAt {
+		return false
+	}
+	var err error
+	if w.link, err = dial(w.socket, w.hello); err != nil {
+		w.redialGap = min(max(2*w.redialGap, firstRedial), lastRedial)
+		w.redialAt = now + w.redialGap
+		return false
+	}
+	w.redialGap = 0
+	w.recorder.ring.lossless.Store(w.link.settings.Trace == record.TraceAll)
+	opening := w.clock().Append(nil)
+	if w.recorder.ring.tail.Load() > 0 {
+		opening = w.lost.take().Append(opening)
+	}
+	return w.write(opening)
+}
+
+func (w *watchdog) disconnect() {
+	w.recorder.ring.lossless.Store(false)
+	w.sampling.reset()
+	if w.link != nil {
+		_ = w.link.conn.Close()
+		w.link = nil
+	}
+}
+
+// flush may be called from any goroutine.
+func (w *watchdog) flush(last bool) {
+	if last {
+		defer w.closing.Store(true)
+	}
+	limit := flushPatience
+	if w.recorder.ring.lossless.Load() {
+		limit = patience
+	}
+	progress := time.NewTicker(limit)
+	defer progress.Stop()
+
+	request := flushRequest{make(chan struct{}), last}
+	done := request.done
+	if last {
+		done = nil
+	}
+	for requests, sent := w.flushes, w.sent.Load(); ; {
+		select {
+		case requests <- request:
+			requests = nil
+		case <-done:
+			return
+		case <-w.finished:
+			return
+		case <-progress.C:
+			before := sent
+			if sent = w.sent.Load(); sent == before {
+				return
+			}
+		}
+	}
+}
