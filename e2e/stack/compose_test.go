@@ -1,0 +1,169 @@
+// Package stack tests the deployment files as far as can be done without Docker and Grafana.
+package stack
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/loopscope/loopscope/internal/testenv"
+)
+
+// service is what the tests need of a service in docker-compose.yml.
+type service struct {
+	Image, Build            string
+	Command, Ports, Volumes []string
+	Environment             map[string]string
+}
+
+// binds maps each file or folder of the repository that the service mounts to its path in the container.
+func (s service) binds() map[string]string {
+	binds := map[string]string{}
+	for _, volume := range s.Volumes {
+		if parts := strings.Split(volume, ":"); strings.HasPrefix(parts[0], "./") {
+			binds[parts[0]] = parts[1]
+		}
+	}
+	return binds
+}
+
+func read(t *testing.T, path string) []byte {
+	t.Helper()
+	content, err := os.ReadFile(testenv.Path(path))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+func readYAML[T any](t *testing.T, path string) (value T) {
+	t.Helper()
+	if err := yaml.Unmarshal(read(t, path), &value); err != nil {
+		t.Fatalf("%s: %v", path, err)
+	}
+	return value
+}
+
+func services(t *testing.T) map[string]service {
+	return readYAML[struct{ Services map[string]service }](t, "docker-compose.yml").Services
+}
+
+func mustSucceed(t *testing.T, cmd *exec.Cmd) {
+	t.Helper()
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("%s: %v\n%s", cmd, err, output)
+	}
+}
+
+func TestComposeAcceptsTheFile(t *testing.T) {
+	mustSucceed(t, exec.Command(testenv.Program(t, "docker-compose"), "--file", testenv.Path("docker-compose.yml"), "config", "--quiet"))
+}
+
+// Compose itself notices none of this until it runs.
+func TestComposeServicesAreCompletePinnedAndPrivate(t *testing.T) {
+	pinned := regexp.MustCompile(`:v?\d+\.\d+\.\d+`)
+	for name, s := range services(t) {
+		for source := range s.binds() {
+			if _, err := os.Stat(testenv.Path(source)); err != nil {
+				t.Errorf("%s mounts what is not there: %v", name, err)
+			}
+		}
+		if s.Build != "" {
+			read(t, filepath.Join(s.Build, "Dockerfile"))
+		} else if !pinned.MatchString(s.Image) {
+			t.Errorf("%s: the image %q is not pinned", name, s.Image)
+		}
+		for _, port := range s.Ports {
+			if !strings.HasPrefix(port, "127.0.0.1:") {
+				t.Errorf("%s publishes %s beyond loopback", name, port)
+			}
+		}
+	}
+}
+
+func TestDockerfileUsesTheModulesGo(t *testing.T) {
+	version := regexp.MustCompile(`(?m)^go (\S+)`).FindSubmatch(read(t, "go.mod"))[1]
+	if want := "FROM golang:" + string(version) + "-"; !strings.Contains(string(read(t, "Dockerfile")), want) {
+		t.Errorf("the Dockerfile lacks %q", want)
+	}
+}
+
+func TestPrometheusRules(t *testing.T) {
+	promtool := testenv.Program(t, "promtool")
+	mustSucceed(t, exec.Command(promtool, "check", "rules", "--lint-fatal", testenv.Path("dashboards/rules/loopscope.yml")))
+	mustSucceed(t, exec.Command(promtool, "test", "rules", testenv.Path("dashboards/rules/loopscope_test.yml")))
+}
+
+type sourceRef struct{ Type, UID string }
+
+type board struct {
+	UID        string
+	Templating struct {
+		List []struct {
+			Name, Type, Query string
+			Current           struct{ Value string }
+		}
+	}
+	Panels []struct {
+		Title   string
+		Targets []target
+	}
+}
+
+type target struct {
+	Datasource sourceRef
+	// These are a Prometheus query,
+	Expr     string
+	Exemplar bool
+	// and these a Jaeger search.
+	Service, Operation, Tags string
+}
+
+func boards(t *testing.T) (all []board) {
+	for _, name := range []string{"loopscope-fleet", "loopscope-workload"} {
+		var b board
+		if err := json.Unmarshal(read(t, "dashboards/grafana/"+name+".json"), &b); err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, b)
+	}
+	return all
+}
+
+func TestDashboardsUseTheProvisionedDataSources(t *testing.T) {
+	type source struct {
+		UID, Type string
+		JSONData  struct {
+			Exemplars []struct {
+				Name string
+				UID  string `yaml:"datasourceUid"`
+			} `yaml:"exemplarTraceIdDestinations"`
+		} `yaml:"jsonData"`
+	}
+	provisioned := map[string]source{}
+	for _, s := range readYAML[struct{ Datasources []source }](t, "deploy/compose/grafana/datasources.yaml").Datasources {
+		provisioned[s.Type] = s
+	}
+	if to := provisioned["prometheus"].JSONData.Exemplars; len(to) != 1 || to[0].Name != "trace_id" || to[0].UID != provisioned["jaeger"].UID {
+		t.Errorf("exemplars do not lead to Jaeger: %+v", to)
+	}
+	for _, b := range boards(t) {
+		variables := map[string]string{}
+		for _, v := range b.Templating.List {
+			variables["${"+v.Name+"}"] = v.Current.Value
+		}
+		for _, panel := range b.Panels {
+			for _, q := range panel.Targets {
+				if uid := variables[q.Datasource.UID]; uid == "" || uid != provisioned[q.Datasource.Type].UID {
+					t.Errorf("%s, %s: %+v is not provisioned", b.UID, panel.Title, q.Datasource)
+				}
+			}
+		}
+	}
+}
