@@ -1,7 +1,6 @@
 package jsrt
 
 import (
-	"io"
 	"math"
 	"math/big"
 	"os"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"github.com/dop251/goja"
-	"golang.org/x/term"
 
 	"github.com/loopscope/loopscope/loopcore"
 )
@@ -47,6 +45,8 @@ type process struct {
 	exiting bool
 	// streams are process.stdin, stdout and stderr, once the program has asked for them.
 	streams [3]*goja.Object
+	// reading is held while stdin is being read.
+	reading *loopcore.Hold
 }
 
 func (p *process) code() int {
@@ -179,14 +179,6 @@ func (r *runtime) exit(call goja.FunctionCall) goja.Value {
 	return r.call(r.process.object.Get("reallyExit"), r.process.object, r.vm.ToValue(r.process.code()))
 }
 
-func (r *runtime) cwd(goja.FunctionCall) goja.Value {
-	dir, err := workingDirectory()
-	if err != nil {
-		panic(r.errorValue(err))
-	}
-	return r.vm.ToValue(dir)
-}
-
 func (r *runtime) hrtime(call goja.FunctionCall) goja.Value {
 	now := loopcore.Now()
 	if since := call.Argument(0); !goja.IsUndefined(since) {
@@ -206,34 +198,6 @@ func (r *runtime) hrtime(call goja.FunctionCall) goja.Value {
 		now -= part("0")*time.Second + part("1")
 	}
 	return r.vm.NewArray(int64(now/time.Second), int64(now%time.Second))
-}
-
-func (r *runtime) output(fd int64) io.Writer {
-	if fd == 2 {
-		return r.config.Stderr
-	}
-	return r.config.Stdout
-}
-
-// terminal returns the descriptor behind stdin, stdout or stderr, if that is a terminal.
-func (r *runtime) terminal(fd int64) (int, bool) {
-	if fd != 0 && r.output(fd) != os.Stdout && r.output(fd) != os.Stderr {
-		return 0, false
-	}
-	return int(fd), term.IsTerminal(int(fd))
-}
-
-// print writes for the console, which so needs no stream unless the program has made one.
-func (r *runtime) print(call goja.FunctionCall) goja.Value {
-	fd := call.Argument(0).ToInteger()
-	if stream := r.process.streams[fd]; stream != nil {
-		return r.call(stream.Get("write"), stream, call.Argument(1))
-	}
-	if r.trace.publish() {
-		defer r.trace.withdraw()
-	}
-	_, _ = io.WriteString(r.output(fd), call.Argument(1).String()) // The console ignores errors, as Node's does.
-	return nil
 }
 
 // environment is process.env. It is the process's own, so children and Go code see changes.

@@ -12,6 +12,7 @@ import (
 	"os"
 	goruntime "runtime"
 	"slices"
+	"time"
 
 	"github.com/dop251/goja"
 
@@ -44,6 +45,7 @@ type runtime struct {
 	rejections rejections
 	timers     timers
 	process    process
+	signals    signals
 	builtins   builtins
 	loader     loader
 
@@ -52,6 +54,7 @@ type runtime struct {
 	// functionCall is Function.prototype.call, the cheapest way to call any callable.
 	functionCall peek.Native
 	atExit       []func()
+	loopStarted  time.Duration
 	status       int
 }
 
@@ -86,6 +89,7 @@ func (r *runtime) run() {
 	r.peek = peek.New(r.vm)
 	r.functionCall = *r.peek.Native(r.lookup("Function.prototype.call"))
 	r.startTracing()
+	r.startSignals()
 
 	// goja runs promise jobs when its outermost call returns. The whole program
 	// runs inside this one, which never does, so jobs run only when drain says so.
@@ -98,6 +102,7 @@ func (r *runtime) main(goja.FunctionCall) goja.Value {
 	_ = r.vm.GlobalObject().Delete("main")
 	r.installGlobals()
 	r.runScript(r.loadMain)
+	r.loopStarted = loopcore.Now()
 	for {
 		if err := r.loop.Run(); err != nil {
 			r.fail(err)

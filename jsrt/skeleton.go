@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/dop251/goja"
 
@@ -33,7 +32,6 @@ func (*runtime) startTracing()                                        {}
 func (*runtime) checkMainSettled()                                    {}
 func (*runtime) excerpt(*thrown) string                               { return "" }
 func (*runtime) setStack(*goja.Object, []goja.StackFrame, goja.Value) {}
-func workingDirectory() (string, error)                               { return syscall.Getwd() }
 
 func (r *runtime) installStacks() {
 	r.method(r.lookup("Error"), "captureStackTrace", func(goja.FunctionCall) goja.Value { return nil })
@@ -45,13 +43,7 @@ func (r *runtime) bindTrace() *goja.Object {
 	return o
 }
 
-func (r *runtime) bindProcess() *goja.Object {
-	o := r.vm.NewObject()
-	r.method(o, "print", r.print)
-	must(o.Set("isTerminal", func(fd int64) bool { _, ok := r.terminal(fd); return ok }))
-	return o
-}
-
+func (*tracer) flush() {}
 func (r *runtime) loadMain() {
 	r.loader = loader{}
 	file, _ := filepath.Abs(r.config.File)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/loopscope/loopscope/jsrt/internal/host"
+	"github.com/loopscope/loopscope/jsrt/modules/internal/syserr"
 )
 
 //go:embed */*.js
@@ -59,4 +60,9 @@ func Binding(name string) host.Binding {
 		}
 	}
 	return nil
+}
+
+// SystemError words the failure of a system call as the built-in modules do.
+func SystemError(err error, call string, path ...string) *host.Error {
+	return syserr.New(err, call, path...)
 }

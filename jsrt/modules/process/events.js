@@ -82,6 +82,9 @@ function printWarning(warning) {
   binding('process').print(2, typeof detail === 'string' ? `${text}${detail}\n` : text);
 }
 
+/** @type {(name: string, number: number) => void} */
+exports.deliverSignal = (name, number) => self.emit(name, name, number);
+
 /** @param {unknown} event */
 const isSignal = (event) => typeof event === 'string' && event.startsWith('SIG');
 
