@@ -60,7 +60,11 @@ func (r *runtime) loopTimes() []float64 {
 	if r.loopStarted == 0 {
 		return []float64{0, 0}
 	}
-	idle := r.loop.IdleTime()
+	timed, ok := any(r.loop).(interface{ IdleTime() time.Duration })
+	if !ok {
+		panic(r.callExport("internal/errors.js", "unsupported", "eventLoopUtilization"))
+	}
+	idle := timed.IdleTime()
 	return []float64{milliseconds(idle), milliseconds(loopcore.Now() - r.loopStarted - idle)}
 }
 
