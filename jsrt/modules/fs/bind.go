@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/loopscope/loopscope/jsrt/internal/host"
-	"github.com/loopscope/loopscope/jsrt/modules/buffer"
 	"github.com/loopscope/loopscope/jsrt/modules/internal/syserr"
 	"github.com/loopscope/loopscope/jsrt/modules/internal/work"
 )
@@ -41,7 +40,7 @@ func Bind(h host.Host) *goja.Object {
 		"fsync":     onDescriptor("fsync", func(fd, _, _ int) error { return unix.Fsync(fd) }),
 		"ftruncate": onDescriptor("ftruncate", func(fd, size, _ int) error { return unix.Ftruncate(fd, int64(size)) }),
 	})
-	_ = object.Set("watch", func(call goja.FunctionCall) goja.Value { return watch(work.Args{FunctionCall: call, Host: h}) })
+	work.Define(h, object, "watch", watch)
 	_ = object.Set("constants", constants(h.VM()))
 	return object
 }
@@ -78,17 +77,9 @@ func onDescriptor(call string, do func(fd, x, y int) error) work.Operation {
 	}
 }
 
-// decoder reads argument i as the encoding of a result, where "buffer" leaves it as bytes.
-func decoder(a work.Args, i int) func([]byte) goja.Value {
-	if encoding, ok := buffer.ParseEncoding(a.Argument(i)); ok {
-		return func(b []byte) goja.Value { return encoding.Decode(a.Host.VM(), b) }
-	}
-	return func(b []byte) goja.Value { return buffer.New(a.Host, b) }
-}
-
 // findPath is the job of an operation (path, encoding) whose result is another path.
 func findPath(a work.Args, find func(string) (string, error)) host.Job {
-	path, decode := a.String(0), decoder(a, 1)
+	path, decode := a.String(0), a.Decoder(1)
 	return func() (host.Result, error) {
 		found, err := find(path)
 		return func() goja.Value { return decode([]byte(found)) }, err

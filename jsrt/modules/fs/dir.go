@@ -24,7 +24,7 @@ type entry struct {
 // readdir(path, encoding, recursive, typed, call) lists relative paths or, if typed, the
 // name, the parent and the file type bits of each entry in turn.
 func readdir(a work.Args) host.Job {
-	root, decode, recursive, typed, call := a.String(0), decoder(a, 1), a.Bool(2), a.Bool(3), a.String(4)
+	root, decode, recursive, typed, call := a.String(0), a.Decoder(1), a.Bool(2), a.Bool(3), a.String(4)
 	return func() (host.Result, error) {
 		var entries []entry
 		for parents := []string{""}; len(parents) > 0; parents = parents[1:] {

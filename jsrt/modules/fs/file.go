@@ -123,7 +123,7 @@ func (f file) use(do func(fd int) error) error {
 
 // readFile(file, flags, mode, encoding)
 func readFile(a work.Args) host.Job {
-	f, decode := fileOf(a), decoder(a, 3)
+	f, decode := fileOf(a), a.Decoder(3)
 	// Too long a string is an error that must reach the callback, so the job reports it.
 	encoding, _ := buffer.ParseEncoding(a.Argument(3))
 	return func() (host.Result, error) {

@@ -20,7 +20,7 @@ const (
 
 // watch(path, encoding, listener) calls listener(type, name) from the poll phase, and returns {close, ref, unref}.
 func watch(a work.Args) goja.Value {
-	h, path, decode, listener := a.Host, a.String(0), decoder(a, 1), a.Argument(2)
+	h, path, decode, listener := a.Host, a.String(0), a.Decoder(1), a.Argument(2)
 	vm, context := h.VM(), h.Context()
 	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
 	if err != nil {

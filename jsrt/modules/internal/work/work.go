@@ -30,6 +30,11 @@ func Offer(h host.Host, operations map[string]Operation) *goja.Object {
 	return object
 }
 
+// Define adds to object a function that has no job to run.
+func Define(h host.Host, object *goja.Object, name string, fn func(Args) goja.Value) {
+	_ = object.Set(name, func(call goja.FunctionCall) goja.Value { return fn(Args{call, h}) })
+}
+
 // Args are an operation's arguments. They are valid only until it returns: a job may use Host alone.
 type Args struct {
 	goja.FunctionCall
@@ -56,4 +61,12 @@ func (a Args) String(i int) string {
 // Value is the result of a job that produced a number, a string or a boolean.
 func (a Args) Value(v any) host.Result {
 	return func() goja.Value { return a.Host.VM().ToValue(v) }
+}
+
+// Decoder reads argument i as the encoding of a result. What names none, such as "buffer", leaves it as bytes.
+func (a Args) Decoder(i int) func([]byte) goja.Value {
+	if encoding, ok := buffer.ParseEncoding(a.Argument(i)); ok {
+		return func(b []byte) goja.Value { return encoding.Decode(a.Host.VM(), b) }
+	}
+	return func(b []byte) goja.Value { return buffer.New(a.Host, b) }
 }
