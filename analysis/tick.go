@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -61,11 +62,19 @@ type Tick struct {
 	// Stall is the stall that this tick is part of. It is set once the blame is final.
 	Stall *Stall
 
+	stalls     []*stall
 	phaseMask  uint8
+	partlySent bool
+	sentEarly  bool
 	Polled     bool
 	Inferred   bool
 	Unfinished bool
 	Failed     bool // something threw
+	// Early marks a copy that is exported while the tick still runs, so that a
+	// stall's trace does not wait for it. The rest follows in the same trace.
+	Early bool
+	// Partial marks a batch of callbacks whose tick and phases are exported later.
+	Partial bool
 }
 
 // The values of a poll that a source could not measure.
@@ -83,8 +92,24 @@ func (t *Tick) Busy() time.Duration { return t.Length() - t.Wait.Length() }
 // TraceID is the tick's trace.
 func (t *Tick) TraceID() TraceID { return t.Origin.TraceID(t.Number) }
 
+// Spans is how many spans the tick makes.
+func (t *Tick) Spans() int {
+	if t.Partial {
+		return len(t.Callbacks)
+	}
+	n := 1 + bits.OnesCount8(t.phaseMask) + len(t.Callbacks)
+	if t.Polled {
+		n++
+	}
+	return n
+}
+
+// Urgent reports whether the tick is one of those that are kept first and shed last.
+func (t *Tick) Urgent() bool { return t.Stall != nil || t.Failed }
+
 func (t *Tick) clone() *Tick {
 	c := *t
+	c.stalls = slices.Clone(t.stalls)
 	c.Callbacks = slices.Clone(t.Callbacks)
 	return &c
 }
@@ -98,6 +123,8 @@ type Callback struct {
 	ScheduledBy record.SpanRef
 	// Due and Delay are those of a timer; Due is 0 for anything else.
 	Due, Delay time.Duration
+	// Own is the callback's length without the callbacks nested in it.
+	Own time.Duration
 	// Detail is nil for most callbacks.
 	Detail *Detail
 	// Index numbers the callback within its tick, from 1. Parent is the index of the callback that it nests under, or 0.
@@ -126,8 +153,22 @@ type Detail struct {
 	// Count is how many callbacks were folded into this one, and Total their own time.
 	Count int
 	Total time.Duration
-	// Culprit marks the callback that the tick's stall is blamed on.
+	// Culprit marks the callback that a stall is blamed on, and Stack is that stall's.
 	Culprit bool
+	Stack   []*Site
+}
+
+func (c *Callback) detail() *Detail {
+	if c.Detail == nil {
+		c.Detail = &Detail{}
+	}
+	return c.Detail
+}
+
+// detach gives the callback a Detail that no copy of its tick shares.
+func (c *Callback) detach() {
+	detail := *c.detail()
+	c.Detail = &detail
 }
 
 // Throw is an error that reached the loop.

@@ -1,0 +1,135 @@
+package analysis
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/loopscope/loopscope/instrument/record"
+)
+
+const (
+	// spanBurst is how many spans may be exported at once before the budget applies.
+	spanBurst = 50_000
+	// Over budget, this share goes to the slowest ticks of each second and the rest to an even sample.
+	slowestShare = 0.6
+)
+
+// budget chooses the ticks to export. Its times are Unix nanoseconds.
+type budget struct {
+	workload *Workload
+	tokens   float64
+	// The second that began at windowStart has offered this many spans.
+	windowStart time.Duration
+	offered     int
+
+	over bool
+	// slowest are the slowest ticks of this second so far, slowest first.
+	slowest      []*Tick
+	slowestSpans int
+	nextEven     time.Duration
+}
+
+func (b *budget) offer(t *Tick) {
+	w := b.workload
+	spans := t.Spans()
+	switch {
+	case w.out.Spans == nil || w.config.Trace == record.TraceOff:
+		b.sampleOut(spans)
+		return
+	case w.config.Trace == record.TraceAll:
+		b.export(t)
+		return
+	}
+
+	now := t.Wall + t.End
+	b.advance(now)
+	b.offered += spans
+	b.over = b.over || b.tokens < float64(spans)
+	switch rate := float64(w.config.SpanBudget); {
+	case !b.over, t.Stall != nil:
+		b.export(t)
+	case t.Failed && b.tokens > -rate:
+		// Errors go first, but a loop that throws in every tick stays near its budget.
+		b.export(t)
+	case now >= b.nextEven && b.tokens > 0:
+		b.nextEven = now + time.Duration(float64(spans)/((1-slowestShare)*rate)*float64(time.Second))
+		b.export(t)
+	default:
+		b.consider(t, spans)
+	}
+}
+
+// consider keeps the tick until the second is over if it is among the slowest.
+func (b *budget) consider(t *Tick, spans int) {
+	room := int(slowestShare * float64(b.workload.config.SpanBudget))
+	if n := len(b.slowest); n > 0 && b.slowestSpans+spans > room && t.Busy() <= b.slowest[n-1].Busy() {
+		b.sampleOut(spans)
+		return
+	}
+	i, _ := slices.BinarySearchFunc(b.slowest, t.Busy(), func(kept *Tick, busy time.Duration) int { return cmp.Compare(busy, kept.Busy()) })
+	b.slowest = slices.Insert(b.slowest, i, t.clone())
+	b.slowestSpans += spans
+	for n := len(b.slowest); n > 1 && b.slowestSpans > room; n-- {
+		shed := b.slowest[n-1].Spans()
+		b.sampleOut(shed)
+		b.slowestSpans -= shed
+		b.slowest = slices.Delete(b.slowest, n-1, n)
+	}
+}
+
+// advance starts a new second if it is time to. A clock that was set back counts as one that went on.
+func (b *budget) advance(now time.Duration) {
+	elapsed := now - b.windowStart
+	if elapsed < time.Second && elapsed > -time.Minute {
+		return
+	}
+	earned := max(elapsed, time.Second).Seconds() * float64(b.workload.config.SpanBudget)
+	b.tokens = min(b.tokens+earned, max(spanBurst, float64(b.workload.config.SpanBudget)))
+	b.flush()
+	b.over = b.over && float64(b.offered) > earned
+	b.windowStart, b.offered = now, 0
+	if elapsed < 0 {
+		b.nextEven = now
+	}
+}
+
+func (b *budget) flush() {
+	w := b.workload
+	for _, t := range b.slowest {
+		if b.tokens > 0 && w.out.Spans != nil {
+			b.export(t)
+		} else {
+			b.sampleOut(t.Spans())
+		}
+	}
+	b.slowest, b.slowestSpans = nil, 0
+}
+
+func (b *budget) sampleOut(spans int) { b.workload.spans[SampledOut].Add(uint64(spans)) }
+
+func (b *budget) export(t *Tick) {
+	w := b.workload
+	b.tokens = max(b.tokens-float64(t.Spans()), -2*maxTickSpans-float64(w.config.SpanBudget))
+	w.out.Spans.Export(t, &w.spans)
+	if t.Partial || t.Early || t.Number == 0 {
+		return
+	}
+
+	// Exemplars are chosen here so that each leads to a trace that was exported.
+	if t.Stall != nil && t.Stall.TraceID == t.TraceID() {
+		w.lag.exemplars.exemplify(t.Stall.Length, t)
+	} else if t.Polled {
+		w.lag.exemplars.exemplify(max(t.Wait.Start-t.Start, t.End-t.Wait.End), t)
+	}
+	w.pollWait.exemplify(t.Wait.Length(), t)
+	for i := range t.Callbacks {
+		c := &t.Callbacks[i]
+		if c.Detail == nil || c.Detail.Count == 0 {
+			w.callbacks[c.Kind].exemplify(c.Length(), t)
+		}
+		if c.Due != 0 {
+			w.drift.exemplify(c.Drift(), t)
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package analysis
+
+import (
+	"slices"
+	"time"
+
+	"github.com/loopscope/loopscope/instrument/record"
+	"github.com/loopscope/loopscope/loopcore"
+)
+
+const (
+	// A tick of more spans than this keeps its slowest callbacks and folds the rest.
+	maxTickSpans   = 1000
+	keptWhenFolded = 700
+	maxFoldedSites = 200
+	// A running tick is shortened when it has this many callbacks, so an endless one takes bounded memory.
+	maxOpenTick = 4096
+)
+
+// folder holds one span for each site whose callbacks were folded in the running tick.
+type folder struct {
+	spans   []Callback
+	bySite  map[foldKey]int
+	lengths []time.Duration
+}
+
+type foldKey struct {
+	site  *Site
+	kind  loopcore.Kind
+	phase loopcore.Phase
+}
+
+// add reports whether the callback joined another's span, and so has none of its own.
+func (f *folder) add(c *Callback) (joined bool) {
+	key := foldKey{c.Site, c.Kind, c.Phase}
+	i, joined := f.bySite[key]
+	if !joined && len(f.spans) >= maxFoldedSites {
+		key.site = nil
+		i, joined = f.bySite[key]
+	}
+	if !joined {
+		if f.bySite == nil {
+			f.bySite = map[foldKey]int{}
+		}
+		i, f.bySite[key] = len(f.spans), len(f.spans)
+		f.spans = append(f.spans, Callback{
+			Interval: c.Interval, Site: key.site, Detail: &Detail{},
+			Index: c.Index, Parent: c.Parent, Kind: c.Kind, Phase: c.Phase, Inferred: c.Inferred,
+		})
+	}
+	span := &f.spans[i]
+	span.Start, span.End = min(span.Start, c.Start), max(span.End, c.End)
+	span.Own += c.Own
+	span.Detail.Count++
+	span.Detail.Total = span.Own
+	if span.Parent != c.Parent {
+		span.Parent = 0
+	}
+	return joined
+}
+
+// appendTo adds the folded spans to the kept ones. A span whose parent was folded moves up to its phase.
+func (f *folder) appendTo(kept []Callback) []Callback {
+	if len(f.spans) == 0 {
+		return kept
+	}
+	present := make(map[uint32]bool, len(kept))
+	for i := range kept {
+		present[kept[i].Index] = true
+	}
+	for _, span := range f.spans {
+		span.detach()
+		kept = append(kept, span)
+	}
+	for i := range kept {
+		if !present[kept[i].Parent] {
+			kept[i].Parent = 0
+		}
+	}
+	return kept
+}
+
+func (f *folder) reset() {
+	f.spans = nil
+	clear(f.bySite)
+}
+
+// rank orders callbacks by how much they deserve a span of their own.
+func rank(c *Callback) time.Duration {
+	switch {
+	case c.Unfinished:
+		return 2 * maxTime
+	case c.Detail != nil && c.Detail.Throw != nil:
+		return maxTime + c.Length()
+	}
+	return c.Length()
+}
+
+// shorten makes room in the running tick. Under --trace all, finished callbacks are exported first.
+func (s *Source) shorten() {
+	t := s.tick
+	if s.workload.config.Trace == record.TraceAll {
+		part := *t
+		part.Partial, part.Callbacks = true, unsent(t.Callbacks, false)
+		s.workload.budget.offer(&part)
+		t.markSent()
+	}
+	s.foldExcess()
+}
+
+// foldExcess folds all but the callbacks that rank highest.
+func (s *Source) foldExcess() {
+	t, f := s.tick, &s.folder
+	if len(t.Callbacks) <= keptWhenFolded {
+		return
+	}
+	f.lengths = f.lengths[:0]
+	for i := range t.Callbacks {
+		f.lengths = append(f.lengths, rank(&t.Callbacks[i]))
+	}
+	slices.Sort(f.lengths)
+	cutoff := f.lengths[len(f.lengths)-keptWhenFolded-1]
+
+	kept, open := t.Callbacks[:0], 0
+	var merged uint64
+	for i := range t.Callbacks {
+		c := &t.Callbacks[i]
+		switch {
+		case rank(c) > cutoff:
+			if open < len(s.open) && s.open[open].position == i {
+				s.open[open].position = len(kept)
+				open++
+			}
+			kept = append(kept, *c)
+		case !c.sent && f.add(c):
+			merged++
+		}
+	}
+	clear(t.Callbacks[len(kept):])
+	t.Callbacks = kept
+	s.workload.spans[SampledOut].Add(merged)
+}
+
+// foldTick gives a long tick its final form.
+func (s *Source) foldTick() {
+	s.foldExcess()
+	s.tick.Callbacks = s.folder.appendTo(s.tick.Callbacks)
+	s.folder.reset()
+}
+
+// unsent returns the callbacks that have not been exported ahead of their tick.
+func unsent(callbacks []Callback, openToo bool) []Callback {
+	return slices.DeleteFunc(slices.Clone(callbacks), func(c Callback) bool { return c.sent || (c.Unfinished && !openToo) })
+}
+
+func (t *Tick) markSent() {
+	t.partlySent = true
+	for i := range t.Callbacks {
+		t.Callbacks[i].sent = !t.Callbacks[i].Unfinished
+	}
+}
