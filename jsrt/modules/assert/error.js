@@ -21,7 +21,14 @@ const HEADINGS = {
 
 /** @param {unknown} value */
 const show = (value) =>
-  inspect(value, { compact: false, customInspect: false, depth: null, maxArrayLength: null, sorted: true, getters: true });
+  inspect(value, {
+    compact: false,
+    customInspect: false,
+    depth: null,
+    maxArrayLength: null,
+    sorted: true,
+    getters: true,
+  });
 
 /** @param {unknown} value */
 const isReference = (value) => Object(value) === value;
@@ -32,7 +39,8 @@ const isReference = (value) => Object(value) === value;
  */
 function diffLines(actual, expected) {
   /** @type {(i: number, j: number) => boolean} */
-  const same = (i, j) => actual[i] === expected[j] || `${actual[i]},` === expected[j] || actual[i] === `${expected[j]},`;
+  const same = (i, j) =>
+    actual[i] === expected[j] || `${actual[i]},` === expected[j] || actual[i] === `${expected[j]},`;
   // common[i][j] is the most lines that actual from i and expected from j have in common.
   /** @type {Uint32Array[]} */
   const common = [];
@@ -45,7 +53,7 @@ function diffLines(actual, expected) {
     }
   }
   const lines = [];
-  for (let i = 0, j = 0; i < actual.length || j < expected.length; ) {
+  for (let i = 0, j = 0; i < actual.length || j < expected.length;) {
     const both = i < actual.length && j < expected.length;
     if (both && same(i, j)) {
       lines.push(`  ${actual[i].length > expected[j].length ? actual[i] : expected[j]}`);
@@ -68,7 +76,9 @@ function describeDifference(actual, expected, operator) {
     return `Values have same structure but are not reference-equal:\n\n${left}\n`;
   }
   const heading =
-    references && operator === 'strictEqual' ? 'Expected "actual" to be reference-equal to "expected":' : HEADINGS[operator];
+    references && operator === 'strictEqual'
+      ? 'Expected "actual" to be reference-equal to "expected":'
+      : HEADINGS[operator];
   const quotes = [actual, expected].filter((value) => typeof value === 'string').length * 2;
   const isShort = left.length + right.length - quotes <= MAX_INLINE && !`${left}${right}`.includes('\n');
   if (isShort && !references && (actual !== 0 || expected !== 0)) return `${heading}\n\n${left} !== ${right}\n`;

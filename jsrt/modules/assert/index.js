@@ -34,7 +34,8 @@ function comparison(operator, test, wanted) {
   return function compare(...args) {
     if (args.length < 2) throw missingArgs('actual', 'expected');
     const [actual, expected, message] = args;
-    if (test(actual, expected) !== wanted) throw failure(message, { actual, expected, operator, stackStartFn: compare });
+    if (test(actual, expected) !== wanted)
+      throw failure(message, { actual, expected, operator, stackStartFn: compare });
   };
 }
 

@@ -66,7 +66,13 @@ function expectError(operator, outcome, expected, message) {
   }
   const problem = expected && mismatch(outcome.error, expected);
   if (!problem) return;
-  throw new AssertionError({ actual: outcome.error, expected, operator, message: message ?? problem, generatedMessage: !message });
+  throw new AssertionError({
+    actual: outcome.error,
+    expected,
+    operator,
+    message: message ?? problem,
+    generatedMessage: !message,
+  });
 }
 
 /** @type {Verdict} */
@@ -111,5 +117,6 @@ module.exports = {
   throws: (fn, expected, message) => expectError('throws', attempt(fn), expected, message),
   doesNotThrow: (fn, expected, message) => expectNoError('doesNotThrow', attempt(fn), expected, message),
   rejects: async (subject, expected, message) => expectError('rejects', await settle(subject), expected, message),
-  doesNotReject: async (subject, expected, message) => expectNoError('doesNotReject', await settle(subject), expected, message),
+  doesNotReject: async (subject, expected, message) =>
+    expectNoError('doesNotReject', await settle(subject), expected, message),
 };

@@ -85,13 +85,23 @@ for (const name of `log info debug dirxml warn error ${EXTRA_METHODS}`.split(' '
   };
 }
 
+/**
+ * Stands for process.stdout or process.stderr, which are costly to make. It never fails.
+ * @type {(fd: number, name: 'stdout' | 'stderr') => object}
+ */
+function standardStream(fd, name) {
+  const { print: write, isTerminal } = binding('process');
+  return {
+    isTTY: isTerminal(fd),
+    getColorDepth: () => process[name].getColorDepth(),
+    write: (/** @type {string} */ text) => write(fd, text),
+  };
+}
+
 const globalConsole = equip(Object.create(Console.prototype), {
-  get stdout() {
-    return process.stdout;
-  },
-  get stderr() {
-    return process.stderr;
-  },
+  stdout: standardStream(1, 'stdout'),
+  stderr: standardStream(2, 'stderr'),
+  ignoreErrors: false,
 });
 globalConsole.Console = Console;
 // Node's do nothing either, unless an inspector is attached.

@@ -202,6 +202,7 @@ module.exports = {
   channel,
   hasSubscribers: (/** @type {Name} */ name) => channels.get(name)?.hasSubscribers ?? false,
   subscribe: (/** @type {Name} */ name, /** @type {Subscriber} */ subscriber) => channel(name).subscribe(subscriber),
-  unsubscribe: (/** @type {Name} */ name, /** @type {Subscriber} */ subscriber) => channel(name).unsubscribe(subscriber),
+  unsubscribe: (/** @type {Name} */ name, /** @type {Subscriber} */ subscriber) =>
+    channel(name).unsubscribe(subscriber),
   tracingChannel: (/** @type {unknown} */ source) => new TracingChannel(source),
 };

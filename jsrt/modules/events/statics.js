@@ -3,7 +3,7 @@
 
 const EventEmitter = require('./index.js');
 const { abortError, invalidArgType } = require('../internal/errors.js');
-const { AsyncIteratorPrototype, dispose } = require('../internal/iterate.js');
+const { AsyncIteratorPrototype } = require('../internal/iterate.js');
 const { Queue } = require('../internal/queue.js');
 const check = require('../internal/validate.js');
 
@@ -37,11 +37,11 @@ function addAbortListener(signal, listener) {
   check.validateFunction(listener, 'listener');
   if (signal.aborted) queueMicrotask(() => listener());
   else signal.addEventListener('abort', listener, { once: true, [targets().kUnstoppable]: true });
-  return { __proto__: null, [dispose]: () => signal.removeEventListener('abort', listener) };
+  return { __proto__: null, [Symbol.dispose]: () => signal.removeEventListener('abort', listener) };
 }
 
 /** @type {(signal: any, listener: Listener) => () => void} Returns the undoing. */
-const onAbort = (signal, listener) => addAbortListener(signal, listener)[dispose];
+const onAbort = (signal, listener) => addAbortListener(signal, listener)[Symbol.dispose];
 
 /** @param {any} options */
 function liveSignal(options) {

@@ -1,29 +1,20 @@
 'use strict';
 // Async iteration for built-ins, which the engine runs as written and so without `for await`.
 
-/** @type {any} */
-const symbols = Symbol;
-/** @type {symbol} */
-const asyncIterator = symbols.asyncIterator ?? Symbol.for('Symbol.asyncIterator');
-/** @type {symbol} */
-const dispose = symbols.dispose ?? Symbol.for('Symbol.dispose');
-/** @type {symbol} */
-const asyncDispose = symbols.asyncDispose ?? Symbol.for('Symbol.asyncDispose');
-
 const AsyncIteratorPrototype = {
-  [asyncIterator]() {
+  [Symbol.asyncIterator]() {
     return this;
   },
 };
 
 /** @param {any} value */
 function isIterable(value) {
-  return typeof value?.[asyncIterator] === 'function' || typeof value?.[Symbol.iterator] === 'function';
+  return typeof value?.[Symbol.asyncIterator] === 'function' || typeof value?.[Symbol.iterator] === 'function';
 }
 
 /** @type {(iterable: any) => any} */
 function iteratorOf(iterable) {
-  return iterable[asyncIterator] ? iterable[asyncIterator]() : iterable[Symbol.iterator]();
+  return iterable[Symbol.asyncIterator] ? iterable[Symbol.asyncIterator]() : iterable[Symbol.iterator]();
 }
 
 /** What a visitor of forEach returns to leave the loop. */
@@ -35,7 +26,7 @@ const STOP = Symbol('stop');
  */
 async function forEach(iterable, visit) {
   const iterator = iteratorOf(iterable);
-  const isSync = !iterable[asyncIterator];
+  const isSync = !iterable[Symbol.asyncIterator];
   for (let step = await iterator.next(); !step.done; step = await iterator.next()) {
     let outcome;
     try {
@@ -56,13 +47,4 @@ async function forEach(iterable, visit) {
   }
 }
 
-module.exports = {
-  AsyncIteratorPrototype,
-  STOP,
-  asyncDispose,
-  asyncIterator,
-  dispose,
-  forEach,
-  isIterable,
-  iteratorOf,
-};
+module.exports = { AsyncIteratorPrototype, STOP, forEach, isIterable, iteratorOf };

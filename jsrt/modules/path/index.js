@@ -100,7 +100,13 @@ function parse(path) {
   const root = path[0] === '/' ? '/' : '';
   const base = path.slice(start, end);
   const ext = extname(base);
-  return { root, dir: start > 1 ? path.slice(0, start - 1) : root, base, ext, name: base.slice(0, base.length - ext.length) };
+  return {
+    root,
+    dir: start > 1 ? path.slice(0, start - 1) : root,
+    base,
+    ext,
+    name: base.slice(0, base.length - ext.length),
+  };
 }
 
 /** @param {Partial<ReturnType<typeof parse>>} parts */

@@ -1,7 +1,7 @@
 'use strict';
 // Readable streams made of other things: iterables, and streams of the old kind.
 
-const { asyncIterator, isIterable, iteratorOf } = require('../internal/iterate.js');
+const { isIterable, iteratorOf } = require('../internal/iterate.js');
 const { errors, fault } = require('./base.js');
 const { fail } = require('./lifecycle.js');
 const { subscribe } = require('./pipe.js');
@@ -30,7 +30,7 @@ function from(iterable, options, Class = Readable) {
     });
   }
   if (!isIterable(iterable)) throw errors().invalidArgType('iterable', 'Iterable', iterable);
-  const isAsync = Boolean(iterable[asyncIterator]);
+  const isAsync = Boolean(iterable[Symbol.asyncIterator]);
   const iterator = iteratorOf(iterable);
   const stream = new Class({ objectMode: true, highWaterMark: 1, ...options });
   let pulling = false;

@@ -1,7 +1,6 @@
 'use strict';
 // A stream's construction, failure and destruction. These concern both of a Duplex's sides at once.
 
-const { asyncDispose } = require('../internal/iterate.js');
 const { defineAccessors, errors, fault } = require('./base.js');
 
 const nameSpan = binding('trace').name;
@@ -157,7 +156,7 @@ function addLifecycle(proto, side) {
   proto[Symbol.for('nodejs.rejection')] = function (/** @type {unknown} */ error) {
     this.destroy(error);
   };
-  proto[asyncDispose] = async function () {
+  proto[Symbol.asyncDispose] = async function () {
     const state = this[side];
     const reason = state.destroyed || state.endEmitted || state.finished ? null : errors().abortError();
     if (!state.destroyed) this.destroy(reason);

@@ -1,7 +1,7 @@
 'use strict';
 
 const { abortError, invalidArgType, invalidReturnValue, missingArgs } = require('../internal/errors.js');
-const { asyncIterator, forEach, isIterable } = require('../internal/iterate.js');
+const { forEach, isIterable } = require('../internal/iterate.js');
 const { validateAbortSignal, validateFunction } = require('../internal/validate.js');
 const { fault } = require('./base.js');
 const { PassThrough } = require('./duplex.js');
@@ -191,7 +191,7 @@ class Pipeline {
           done(error);
         },
       );
-    } else if (typeof result?.[asyncIterator] === 'function') {
+    } else if (typeof result?.[Symbol.asyncIterator] === 'function') {
       const done = this.link();
       pump(result, output, end).then(() => done(), done);
     } else {
@@ -228,7 +228,7 @@ class Pipeline {
         previous = this.startFrom(stage);
       } else if (typeof stage === 'function') {
         const result = stage(isIterable(previous) ? previous : iterate(previous), this.options);
-        if (!isLast && typeof result?.[asyncIterator] !== 'function') {
+        if (!isLast && typeof result?.[Symbol.asyncIterator] !== 'function') {
           throw invalidReturnValue('AsyncIterable', `transform[${index - 1}]`, result);
         }
         previous = isLast ? this.conclude(result, end) : result;

@@ -1,6 +1,5 @@
 'use strict';
 
-const { asyncIterator } = require('../internal/iterate.js');
 const { Stream, defineAccessors, errors, extend, fault } = require('./base.js');
 const { accept, announceSoon, read, readAheadSoon, startFlowing } = require('./flow.js');
 const { addLifecycle, begin } = require('./lifecycle.js');
@@ -159,7 +158,7 @@ proto.iterator = function iterator(options) {
 };
 
 /** @type {Method} */
-proto[asyncIterator] = function () {
+proto[Symbol.asyncIterator] = function () {
   return require('./iterator.js').iterate(this);
 };
 

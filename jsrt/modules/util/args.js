@@ -16,7 +16,14 @@ function tokenize(args, options) {
     const arg = args[index];
     /** @type {(name: string, rawName: string, inline?: string) => void} */
     const option = (name, rawName, inline) => {
-      const token = { kind: 'option', name, rawName, index, value: inline, inlineValue: inline === undefined ? undefined : true };
+      const token = {
+        kind: 'option',
+        name,
+        rawName,
+        index,
+        value: inline,
+        inlineValue: inline === undefined ? undefined : true,
+      };
       if (inline === undefined && options[name]?.type === 'string' && index + 1 < args.length) {
         Object.assign(token, { value: args[++index], inlineValue: false });
       }
@@ -65,7 +72,8 @@ function parseArgs(config = {}) {
   /** @type {Record<string, any>} */
   const options = Object.assign(Object.create(null), config.options);
   for (const [name, { type }] of Object.entries(options)) {
-    if (type !== 'string' && type !== 'boolean') throw invalidArgType(`options.${name}.type`, "('string|boolean')", type);
+    if (type !== 'string' && type !== 'boolean')
+      throw invalidArgType(`options.${name}.type`, "('string|boolean')", type);
   }
 
   const tokens = tokenize(args, options);
@@ -77,7 +85,8 @@ function parseArgs(config = {}) {
       if (!allowPositionals) throw misuse('UNEXPECTED_POSITIONAL', refusal);
       positionals.push(token.value);
     } else if (token.kind === 'option') {
-      const negated = allowNegative && token.name.startsWith('no-') && token.value === undefined && !options[token.name];
+      const negated =
+        allowNegative && token.name.startsWith('no-') && token.value === undefined && !options[token.name];
       if (negated) token.name = token.name.slice(3);
       if (strict) checkUsage(token, options[token.name]);
       const value = token.value ?? !negated;
@@ -85,7 +94,8 @@ function parseArgs(config = {}) {
       else values[token.name] = value;
     }
   }
-  for (const [name, option] of Object.entries(options)) if (option.default !== undefined) values[name] ??= option.default;
+  for (const [name, option] of Object.entries(options))
+    if (option.default !== undefined) values[name] ??= option.default;
   return config.tokens ? { values, positionals, tokens } : { values, positionals };
 }
 

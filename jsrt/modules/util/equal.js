@@ -67,7 +67,9 @@ class Comparison {
     }
     if (a instanceof Error) {
       const skipped = (/** @type {string} */ key) => this.partial && (b[key] === undefined || b[key] === '');
-      return ['name', 'message', 'cause', 'errors'].every((key) => skipped(key) || this.equal(Reflect.get(a, key), b[key]));
+      return ['name', 'message', 'cause', 'errors'].every(
+        (key) => skipped(key) || this.equal(Reflect.get(a, key), b[key]),
+      );
     }
     if (a instanceof WeakMap || a instanceof WeakSet) return false;
     if (a[Symbol.toStringTag] === 'URL') return a.href === b.href;
@@ -97,14 +99,19 @@ class Comparison {
     const rest = (/** @type {any} */ side) => [...side.entries()].filter(([key]) => !shared.has(key));
     const candidates = rest(a);
     return rest(b).every(([key, value]) => {
-      const at = candidates.findIndex((entry) => this.equal(entry[0], key) && (value === key && entry[1] === entry[0] || this.equal(entry[1], value)));
+      const at = candidates.findIndex(
+        (entry) =>
+          this.equal(entry[0], key) && ((value === key && entry[1] === entry[0]) || this.equal(entry[1], value)),
+      );
       return at !== -1 && candidates.splice(at, 1);
     });
   }
 
   /** @type {(object: any) => PropertyKey[]} */
   keys(object) {
-    const symbols = Object.getOwnPropertySymbols(object).filter((key) => !this.loose && propertyIsEnumerable.call(object, key));
+    const symbols = Object.getOwnPropertySymbols(object).filter(
+      (key) => !this.loose && propertyIsEnumerable.call(object, key),
+    );
     // Listing a big buffer's indexes would cost far more than comparing it did.
     if (ArrayBuffer.isView(object)) return symbols;
     const names = Object.keys(object);

@@ -53,7 +53,9 @@ function callbackify(original) {
     };
     /** @param {unknown} reason */
     const asError = (reason) =>
-      Object.assign(errors().codedError(Error, 'ERR_FALSY_VALUE_REJECTION', 'Promise was rejected with falsy value'), { reason });
+      Object.assign(errors().codedError(Error, 'ERR_FALSY_VALUE_REJECTION', 'Promise was rejected with falsy value'), {
+        reason,
+      });
     original.apply(this, args).then(
       (/** @type {unknown} */ value) => process.nextTick(report, null, value),
       (/** @type {unknown} */ reason) => process.nextTick(report, reason || asError(reason)),
@@ -112,7 +114,8 @@ function styleText(styles, text, { validateStream = true, stream = process.stdou
   check.validateString(text, 'text');
   const { colors, paint } = require('./text.js');
   const names = [styles].flat().filter((name) => name !== 'none');
-  for (const name of names) if (!colors[name]) throw errors().invalidArgValue('format', name, 'must be a key of inspect.colors');
+  for (const name of names)
+    if (!colors[name]) throw errors().invalidArgValue('format', name, 'must be a key of inspect.colors');
   const forced = process.env.FORCE_COLOR;
   const colored = forced === undefined ? stream.isTTY && (stream.getColorDepth?.() ?? 4) > 2 : forced !== '0';
   return validateStream && !colored ? text : names.reduceRight((inner, name) => paint(inner, colors[name]), text);

@@ -37,7 +37,11 @@ const defaultOptions = {
 function className(object) {
   for (let link = object; link !== null; link = Object.getPrototypeOf(link)) {
     const Class = Object.getOwnPropertyDescriptor(link, 'constructor')?.value;
-    if (typeof Class === 'function' && Class.name !== '' && Object.prototype.isPrototypeOf.call(Class.prototype ?? {}, object)) {
+    if (
+      typeof Class === 'function' &&
+      Class.name !== '' &&
+      Object.prototype.isPrototypeOf.call(Class.prototype ?? {}, object)
+    ) {
       return String(Class.name);
     }
   }
@@ -133,7 +137,8 @@ class Printer {
 
   /** @type {(value: any, shape: import('./shapes.js').Shape) => PropertyKey[]} */
   keys(value, { isList, omit, reveal = [] }) {
-    const own = isList && value.length > MAX_LIST_FOR_KEYS ? Object.getOwnPropertySymbols(value) : Reflect.ownKeys(value);
+    const own =
+      isList && value.length > MAX_LIST_FOR_KEYS ? Object.getOwnPropertySymbols(value) : Reflect.ownKeys(value);
     const keys = own.filter((key) => this.isShown(value, key) && !(isList && isIndex(key)) && !omit?.(key));
     return [...keys, ...reveal.filter((key) => !keys.includes(key))];
   }
@@ -147,7 +152,8 @@ class Printer {
   object(value) {
     const name = className(value);
     const tag = value[Symbol.toStringTag];
-    const tagShows = typeof tag === 'string' && tag !== name && !Object.prototype.propertyIsEnumerable.call(value, Symbol.toStringTag);
+    const tagShows =
+      typeof tag === 'string' && tag !== name && !Object.prototype.propertyIsEnumerable.call(value, Symbol.toStringTag);
     const identity = { name, tag: tagShows ? tag : '' };
     const shape = shapeOf(this, value, identity);
     const keys = this.keys(value, shape);
@@ -193,7 +199,9 @@ class Printer {
       return within(`<Inspection threw (${/** @type {any} */ (error)?.message})>`);
     }
     const text = this.nested(result);
-    return typeof result === 'object' && result !== null ? `${this.style(`[${label}]`, 'special')} ${text}` : within(text);
+    return typeof result === 'object' && result !== null
+      ? `${this.style(`[${label}]`, 'special')} ${text}`
+      : within(text);
   }
 
   /** @type {(owner: any, key: any, inList?: boolean) => string} */

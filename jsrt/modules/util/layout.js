@@ -70,7 +70,8 @@ function layOut(block, options, indent) {
   const newline = `\n${' '.repeat(indent)}`;
   if (compact === true) {
     const head = base ? `${open} ${base}` : open;
-    if (entries.length * 2 <= options.breakLength && fits(block, options, 0)) return `${head} ${entries.join(', ')} ${close}`;
+    if (entries.length * 2 <= options.breakLength && fits(block, options, 0))
+      return `${head} ${entries.join(', ')} ${close}`;
     return `${head}${head.length === 1 ? ' ' : `${newline}  `}${entries.join(`,${newline}  `)} ${close}`;
   }
   const head = base ? `${base} ${open}` : open;

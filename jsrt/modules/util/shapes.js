@@ -75,7 +75,11 @@ function functionBase(fn, { name, tag }) {
     const parent = Object.getPrototypeOf(fn)?.name;
     return `[class ${(Object.hasOwn(fn, 'name') && fn.name) || '(anonymous)'}${parent ? ` extends ${parent}` : ''}]`;
   }
-  const kind = types.isAsyncFunction(fn) ? 'AsyncFunction' : types.isGeneratorFunction(fn) ? 'GeneratorFunction' : 'Function';
+  const kind = types.isAsyncFunction(fn)
+    ? 'AsyncFunction'
+    : types.isGeneratorFunction(fn)
+      ? 'GeneratorFunction'
+      : 'Function';
   const base = `[${kind}${name === null ? ' (null prototype)' : ''}${fn.name ? `: ${String(fn.name)}` : ' (anonymous)'}]`;
   return base + (name !== null && name !== kind ? ` ${name}` : '') + (tag ? ` [${tag}]` : '');
 }

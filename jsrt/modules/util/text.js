@@ -37,7 +37,10 @@ const paint = (text, [on, off]) => `\x1b[${on}m${text}\x1b[${off}m`;
 function stripEscapes(text) {
   if (!text.includes('\x1b') && !text.includes('\x9b')) return text;
   // eslint-disable-next-line no-control-regex -- control characters are what it looks for
-  return text.replace(/\x1b\][^\x07\x1b\x9c]*(?:\x07|\x1b\\|\x9c)|(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[ -/]*[0-~]/g, '');
+  return text.replace(
+    /\x1b\][^\x07\x1b\x9c]*(?:\x07|\x1b\\|\x9c)|(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[ -/]*[0-~]/g,
+    '',
+  );
 }
 
 /** @type {(text: string) => number} */

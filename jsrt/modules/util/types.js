@@ -38,7 +38,9 @@ const types = {
   isBigIntObject: hasBrand(BigInt, 'valueOf'),
   isBooleanObject: isKind('Boolean'),
   isBoxedPrimitive: (value) =>
-    ['Number', 'String', 'Boolean'].includes(kindOf(value)) || types.isBigIntObject(value) || types.isSymbolObject(value),
+    ['Number', 'String', 'Boolean'].includes(kindOf(value)) ||
+    types.isBigIntObject(value) ||
+    types.isSymbolObject(value),
   isDataView: (value) => ArrayBuffer.isView(value) && !types.isTypedArray(value),
   isGeneratorFunction: isTagged('GeneratorFunction'),
   isGeneratorObject: isTagged('Generator'),
@@ -53,8 +55,11 @@ const types = {
   isWeakMap: hasBrand(WeakMap, 'has'),
   isWeakSet: hasBrand(WeakSet, 'has'),
 };
-for (const kind of ['ArrayBuffer', 'Date', 'Map', 'Promise', 'Proxy', 'RegExp', 'Set']) types[`is${kind}`] = isKind(kind);
-for (const element of 'Int8 Uint8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float16 Float32 Float64 BigInt64 BigUint64'.split(' ')) {
+for (const kind of ['ArrayBuffer', 'Date', 'Map', 'Promise', 'Proxy', 'RegExp', 'Set'])
+  types[`is${kind}`] = isKind(kind);
+for (const element of 'Int8 Uint8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float16 Float32 Float64 BigInt64 BigUint64'.split(
+  ' ',
+)) {
   const name = `${element}Array`;
   types[`is${name}`] = (value) => ArrayBuffer.isView(value) && typedArrayTag.get.call(value) === name;
 }

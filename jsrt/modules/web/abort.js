@@ -91,7 +91,9 @@ class AbortSignal extends EventTarget {
     const done = signals.find((signal) => signal.aborted);
     if (done) return AbortSignal.abort(done.reason);
     const combined = new AbortSignal(PERMIT);
-    combined.#sources = [...new Set(signals.flatMap((signal) => (signal.#sources.length > 0 ? signal.#sources : signal)))];
+    combined.#sources = [
+      ...new Set(signals.flatMap((signal) => (signal.#sources.length > 0 ? signal.#sources : signal))),
+    ];
     ownState(combined).onChange = () => combined.#follow();
     return combined;
   }

@@ -24,7 +24,8 @@ class Cloner {
 
   /** @type {(value: any) => any} */
   copy(value) {
-    if (typeof value === 'function' || typeof value === 'symbol') throw cloneError(`${String(value)} could not be cloned.`);
+    if (typeof value === 'function' || typeof value === 'symbol')
+      throw cloneError(`${String(value)} could not be cloned.`);
     if (typeof value !== 'object' || value === null) return value;
     if (!this.copies.has(value)) this.copies.set(value, this.create(value));
     return this.copies.get(value);
@@ -41,7 +42,10 @@ class Cloner {
     const Class = ERROR_CLASSES.find(({ name }) => name === error.name) ?? Error;
     const copy = error instanceof DOMException ? new DOMException(error.message, error.name) : new Class(error.message);
     define(copy, 'stack', error.stack, false);
-    return this.later(copy, () => Object.hasOwn(error, 'cause') && define(copy, 'cause', this.copy(error.cause), false));
+    return this.later(
+      copy,
+      () => Object.hasOwn(error, 'cause') && define(copy, 'cause', this.copy(error.cause), false),
+    );
   }
 
   /** @type {(value: any) => unknown} */
@@ -57,7 +61,9 @@ class Cloner {
       case 'Error':
         return this.createError(value);
       case 'Map':
-        return this.later(new Map(), (map) => [...value].forEach(([key, item]) => map.set(this.copy(key), this.copy(item))));
+        return this.later(new Map(), (map) =>
+          [...value].forEach(([key, item]) => map.set(this.copy(key), this.copy(item))),
+        );
       case 'Set':
         return this.later(new Set(), (set) => [...value].forEach((item) => set.add(this.copy(item))));
     }

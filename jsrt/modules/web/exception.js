@@ -20,7 +20,10 @@ const LEGACY = {
 };
 
 class DOMException extends Error {
-  /** @param {any} [options] The name, or an object with a name and a cause. */
+  /**
+   * @param {string} [message]
+   * @param {any} [options] The name, or an object with a name and a cause.
+   */
   constructor(message = '', options = 'Error') {
     const isObject = typeof options === 'object' && options !== null;
     super(`${message}`, isObject ? options : undefined);

@@ -98,7 +98,9 @@ class Event {
   }
 }
 
-for (const name of 'type bubbles cancelable composed timeStamp defaultPrevented isTrusted eventPhase target currentTarget'.split(' ')) {
+for (const name of 'type bubbles cancelable composed timeStamp defaultPrevented isTrusted eventPhase target currentTarget'.split(
+  ' ',
+)) {
   Object.defineProperty(Event.prototype, name, {
     enumerable: true,
     configurable: true,
@@ -163,7 +165,8 @@ class EventTarget {
   #state = { listeners: new Map(), max: EventEmitter.defaultMaxListeners };
 
   static {
-    stateOf = (target) => (typeof target === 'object' && target !== null && #state in target ? target.#state : undefined);
+    stateOf = (target) =>
+      typeof target === 'object' && target !== null && #state in target ? target.#state : undefined;
   }
 
   /** @param {...any} args The type, listener and options. */
@@ -185,7 +188,10 @@ class EventTarget {
     const entries = state.listeners.get(type) ?? [];
     entries.push(entry);
     state.listeners.set(type, entries);
-    options.signal?.addEventListener('abort', () => removeEntry(state, type, entry), { once: true, [kUnstoppable]: true });
+    options.signal?.addEventListener('abort', () => removeEntry(state, type, entry), {
+      once: true,
+      [kUnstoppable]: true,
+    });
     if (state.max > 0 && entries.length > state.max && !state.warned) {
       state.warned = true;
       require('../events/diagnose.js').warnOfLeak(this, type, entries.length, state.max, 'EventTarget');
@@ -245,7 +251,10 @@ function defineHandler(Class, type) {
       return slots.get(this)?.handler ?? null;
     },
     set(handler) {
-      const slot = slots.get(this) ?? { handler, listener: (/** @type {Event} */ event) => invoke(slot.handler, this, event) };
+      const slot = slots.get(this) ?? {
+        handler,
+        listener: (/** @type {Event} */ event) => invoke(slot.handler, this, event),
+      };
       slots.set(this, slot);
       slot.handler = typeof handler === 'function' ? handler : null;
       if (slot.handler) this.addEventListener(type, slot.listener);
