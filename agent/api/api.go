@@ -1,0 +1,204 @@
+// Package api serves what the agent knows: a read-only JSON API, pprof
+// profiles, and the viewer that draws them. docs/viewer.md describes the API.
+// It checks neither Host nor credentials; whoever mounts it does.
+package api
+
+import (
+	"cmp"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loopscope/loopscope/analysis"
+	"github.com/loopscope/loopscope/dashboards/viewer"
+)
+
+// Config is what the API and the report show.
+type Config struct {
+	// Workloads returns the workloads of the moment. Any goroutine calls it.
+	Workloads func() []*analysis.Workload
+	// JaegerURL is where a browser finds Jaeger's UI, or empty for no links to it.
+	JaegerURL string
+	Version   string
+}
+
+// Problem is the body of an answer with an error status.
+type Problem struct {
+	Message string `json:"error"`
+	status  int
+}
+
+func (p *Problem) Error() string { return p.Message }
+
+func problem(status int, format string, args ...any) error {
+	return &Problem{fmt.Sprintf(format, args...), status}
+}
+
+func statusOf(err error) int {
+	if p, ok := errors.AsType[*Problem](err); ok {
+		return p.status
+	}
+	return http.StatusInternalServerError
+}
+
+// Handler serves the viewer at /, the API under /api/ and profiles under /debug/pprof/.
+func Handler(c Config) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/api/workloads", document(func(*http.Request) (any, error) { return c.overview(), nil }))
+	mux.Handle("/api/stalls", document(func(*http.Request) (any, error) { return c.stalls(), nil }))
+	for suffix, view := range workloadViews {
+		mux.Handle("/api/workloads/{workload}"+suffix, document(func(r *http.Request) (any, error) {
+			w, err := c.workload(r.PathValue("workload"))
+			if err != nil {
+				return nil, err
+			}
+			return view(w), nil
+		}))
+	}
+	for suffix, view := range stallViews {
+		mux.Handle("/api/workloads/{workload}/stalls/{stall}"+suffix, document(func(r *http.Request) (any, error) {
+			return ofStall(c, r, view)
+		}))
+	}
+	mux.Handle("/api/workloads/{workload}/flame", document(c.flame))
+	mux.Handle("/api/workloads/{workload}/profile", download(c.profiles))
+	mux.Handle("/api/workloads/{workload}/stalls/{stall}/profile", download(c.stallProfile))
+	mux.Handle("/debug/pprof/profile", download(c.profiles))
+	mux.Handle("/debug/pprof/", download(func(*http.Request) ([]analysis.Profile, error) {
+		return nil, problem(http.StatusNotFound, "the only profile is that of the loops' busy time, at /debug/pprof/profile")
+	}))
+	mux.Handle("/api/", document(func(r *http.Request) (any, error) {
+		return nil, problem(http.StatusNotFound, "there is no endpoint %q; start from /api/workloads", r.URL.Path)
+	}))
+	mux.Handle("/", viewer.Handler())
+
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		if r.Method != http.MethodGet && r.Method != http.MethodHead {
+			w.Header().Set("Allow", "GET, HEAD")
+			writeJSON(w, r, http.StatusMethodNotAllowed, Problem{Message: "the API is read-only; use GET"})
+			return
+		}
+		mux.ServeHTTP(w, r)
+	})
+}
+
+// workloadViews are the documents of a workload that take no parameter, by the end of their path.
+var workloadViews = map[string]func(*analysis.Workload) any{
+	"":           func(w *analysis.Workload) any { return newWorkload(w) },
+	"/series":    func(w *analysis.Workload) any { return each(w.Series(), newPoint) },
+	"/stalls":    func(w *analysis.Workload) any { return each(w.Stalls(), newStall) },
+	"/callbacks": func(w *analysis.Workload) any { return each(w.HotCallbacks(), newHotCallback) },
+	"/timeline":  func(w *analysis.Workload) any { return newTimeline(w.Timeline()) },
+}
+
+// stallViews are the documents of a stall. They report whether it is still kept.
+var stallViews = map[string]func(w *analysis.Workload, id string) (any, bool){
+	"": func(w *analysis.Workload, id string) (any, bool) {
+		for _, s := range w.Stalls() {
+			if s.ID == id {
+				return newStall(s), true
+			}
+		}
+		return nil, false
+	},
+	"/timeline": func(w *analysis.Workload, id string) (any, bool) {
+		ticks, ok := w.StallTimeline(id)
+		return newTimeline(ticks), ok
+	},
+	"/flame": func(w *analysis.Workload, id string) (any, bool) {
+		p, ok := w.StallProfile(id)
+		return newFlame(p), ok
+	},
+}
+
+func (c Config) overview() Overview {
+	workloads := each(c.Workloads(), newWorkload)
+	slices.SortFunc(workloads, func(a, b Workload) int { return cmp.Compare(a.Name, b.Name) })
+	return Overview{Version: c.Version, Now: time.Now(), JaegerURL: strings.TrimRight(c.JaegerURL, "/"), Workloads: workloads}
+}
+
+// maxStalls bounds the list of all workloads' stalls.
+const maxStalls = 500
+
+func (c Config) stalls() []Stall {
+	var all []analysis.Stall
+	for _, w := range c.Workloads() {
+		all = append(all, w.Stalls()...)
+	}
+	slices.SortFunc(all, func(a, b analysis.Stall) int { return b.Start.Compare(a.Start) })
+	return each(all[:min(len(all), maxStalls)], newStall)
+}
+
+func (c Config) workload(name string) (*analysis.Workload, error) {
+	for _, w := range c.Workloads() {
+		if w.Name() == name {
+			return w, nil
+		}
+	}
+	return nil, problem(http.StatusNotFound, "there is no workload %q; /api/workloads lists them", name)
+}
+
+// ofStall looks something up for the stall that a request names.
+func ofStall[T any](c Config, r *http.Request, find func(*analysis.Workload, string) (T, bool)) (found T, err error) {
+	w, err := c.workload(r.PathValue("workload"))
+	if err != nil {
+		return found, err
+	}
+	id := r.PathValue("stall")
+	found, ok := find(w, id)
+	if !ok {
+		err = problem(http.StatusNotFound, "workload %q has nothing for stall %q: only recent stalls are kept, and none from before the agent started", w.Name(), id)
+	}
+	return found, err
+}
+
+// document is a handler that answers in JSON.
+type document func(*http.Request) (any, error)
+
+func (d document) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, err := d(r)
+	if err != nil {
+		writeJSON(w, r, statusOf(err), Problem{Message: err.Error()})
+		return
+	}
+	writeJSON(w, r, http.StatusOK, body)
+}
+
+// compressAbove spares the small answers, which are polled, the cost of a compressor.
+const compressAbove = 256 << 10
+
+func writeJSON(w http.ResponseWriter, r *http.Request, status int, body any) {
+	text, err := json.Marshal(body)
+	if err != nil {
+		http.Error(w, "encoding the answer: "+err.Error(), http.StatusInternalServerError)
+		return
+	}
+	text = append(text, '\n')
+	w.Header().Set("Content-Type", "application/json")
+	// From here on an error means that the client has gone.
+	if len(text) > compressAbove && strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+		w.Header().Set("Content-Encoding", "gzip")
+		w.WriteHeader(status)
+		_ = compress(w, text)
+		return
+	}
+	w.WriteHeader(status)
+	_, _ = w.Write(text)
+}
+
+func compress(w io.Writer, text []byte) error {
+	zip, err := gzip.NewWriterLevel(w, gzip.BestSpeed)
+	if err != nil {
+		return err
+	}
+	_, err = zip.Write(text)
+	return errors.Join(err, zip.Close())
+}

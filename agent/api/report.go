@@ -1,0 +1,72 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/loopscope/loopscope/analysis"
+	"github.com/loopscope/loopscope/dashboards/viewer"
+)
+
+// reportBudget is the compressed size at which a report stops taking stalls'
+// timelines and flame graphs, so that it can still be attached to a ticket.
+const reportBudget = 4 << 20
+
+// WriteReport writes the viewer and all that it would ask the API for as one HTML page.
+func WriteReport(w io.Writer, c Config) error {
+	r := report{documents: map[string][]byte{}}
+	r.add("workloads", c.overview())
+	r.add("stalls", c.stalls())
+	now := time.Now()
+	for _, workload := range c.Workloads() {
+		prefix := "workloads/" + workload.Name()
+		for suffix, view := range workloadViews {
+			r.add(prefix+suffix, view(workload))
+		}
+		r.add(prefix+"/flame", newFlame(workload.Profile(now.Add(-maxPast), now)))
+	}
+	for _, workload := range c.Workloads() {
+		r.addStalls(workload)
+	}
+	if err := cmp.Or(r.err, viewer.WritePage(w, r.documents)); err != nil {
+		return fmt.Errorf("writing the report: %w", err)
+	}
+	return nil
+}
+
+// report is gzipped answers of the API, by their unescaped path after /api/.
+type report struct {
+	documents map[string][]byte
+	size      int
+	err       error
+}
+
+func (r *report) add(path string, body any) {
+	var packed bytes.Buffer
+	text, err := json.Marshal(body)
+	r.err = cmp.Or(r.err, err, compress(&packed, text))
+	r.documents[path] = packed.Bytes()
+	r.size += packed.Len()
+}
+
+// addStalls spends the budget on the longest stalls first. The longest is always whole.
+func (r *report) addStalls(w *analysis.Workload) {
+	stalls := w.Stalls()
+	slices.SortFunc(stalls, func(a, b analysis.Stall) int { return cmp.Compare(b.Length, a.Length) })
+	for i, stall := range stalls {
+		whole := i == 0 || r.size < reportBudget
+		for suffix, view := range stallViews {
+			if suffix != "" && !whole {
+				continue
+			}
+			if body, ok := view(w, stall.ID); ok {
+				r.add("workloads/"+w.Name()+"/stalls/"+stall.ID+suffix, body)
+			}
+		}
+	}
+}

@@ -1,0 +1,123 @@
+// The documents of the API, as package agent/api writes them.
+
+interface Site {
+  function: string;
+  file: string;
+  line: number;
+}
+
+interface Overview {
+  version: string;
+  now: string;
+  jaeger_url?: string;
+  workloads: Workload[];
+}
+
+interface Workload {
+  name: string;
+  up: boolean;
+  loops: Loop[];
+  threshold_ms: number;
+  lag_p50_ms: number;
+  lag_p99_ms: number;
+  lag_max_ms: number;
+  utilization: number;
+  lag_history_ms: number[];
+  blocked_ms: number;
+  startup_ms: number;
+  ticks: number;
+  stalls: number;
+  restarts: number;
+  last_stall?: Stall;
+}
+
+interface Loop {
+  engine: string;
+  runtime?: string;
+  pid: number;
+  thread?: number;
+}
+
+interface Stall {
+  id: string;
+  workload: string;
+  loop: Loop;
+  started_at: string;
+  length_ms: number;
+  ongoing: boolean;
+  cause: string;
+  culprit?: Site;
+  count?: number;
+  callback?: Site;
+  stack?: Site[];
+  trace_id?: string;
+  late_timers?: { site?: Site; count: number; drift_ms: number }[];
+}
+
+interface HotCallback {
+  site?: Site;
+  kind: string;
+  calls: number;
+  total_ms: number;
+  p99_ms: number;
+  longest_ms: number;
+  drift_suffered_ms: number;
+  drift_caused_ms: number;
+}
+
+interface Point {
+  time: string;
+  lag_p50_ms: number;
+  lag_p99_ms: number;
+  lag_max_ms: number;
+  drift_p99_ms: number;
+  drift_max_ms: number;
+  poll_wait_ms: number;
+  utilization: number;
+  phases_ms: Record<string, number>;
+  ticks: number;
+}
+
+interface Timeline {
+  origin: string;
+  sites: (Site | null)[];
+  loops: (Loop & { ticks: Tick[] })[];
+}
+
+interface Tick {
+  number: number;
+  trace_id: string;
+  span_ms: [number, number];
+  wait_ms?: [number, number];
+  phases_ms?: Record<string, [number, number]>;
+  callbacks?: Callback[];
+  stall?: string;
+  error?: string;
+  inferred?: boolean;
+  unfinished?: boolean;
+}
+
+interface Callback {
+  span_ms: [number, number];
+  kind: string;
+  phase: string;
+  site?: number;
+  scheduled_at?: number;
+  drift_ms?: number;
+  delayed_by?: number;
+  request?: string;
+  op?: string;
+  error?: string;
+  count?: number;
+  total_ms?: number;
+  culprit?: boolean;
+  inferred?: boolean;
+  unfinished?: boolean;
+}
+
+interface Flame {
+  started_at: string;
+  length_ms: number;
+  sites: Site[];
+  samples: { stack: number[]; phase?: string; kind?: string; time_ms: number }[];
+}

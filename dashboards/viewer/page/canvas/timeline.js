@@ -1,0 +1,275 @@
+// The timeline's card: what it shows, and how pointer and keyboard move through it.
+
+import { isReport } from '../data.js';
+import { attrs, button, el, patch } from '../dom.js';
+import { clock, count, duration, loopName } from '../format.js';
+import { card, empty, jaegerLink, link, workloadURL } from '../parts.js';
+import { Lanes, MAP_HEIGHT } from './lanes.js';
+import { describe, layOut, PHASES } from './spans.js';
+import { hideTooltip, legendKey, showTooltip } from './surface.js';
+
+/** @typedef {import('./lanes.js').Range} Range */
+
+const NARROWEST_MS = 0.005;
+const HELP =
+  'Drag to move, Ctrl + scroll to zoom, click for details. Keys: + − zoom, A D move, arrows select, 0 resets.';
+
+export class TimelineCard {
+  #lanes = new Lanes();
+  #loops = /** @type {HTMLSelectElement} */ (attrs(el('select'), { 'aria-label': 'Loop' }));
+  #extent = el('span.extent');
+  #selection = attrs(el('footer'), { 'aria-live': 'polite' });
+  #nothing = el('div');
+  /** @type {Range} What "reset" shows. */
+  #home = [0, 1];
+  #moved = false;
+  #summary = '';
+  /** @type {{timeline: Timeline, overview: Overview, stall?: Stall} | undefined} */
+  #shown;
+
+  /**
+   * @param {string} title
+   * @param {string} workload
+   * @param {import('../dom.js').Child} [action]
+   */
+  constructor(title, workload, action) {
+    this.workload = workload;
+    const { canvas } = this.#lanes.surface;
+    attrs(canvas, { tabindex: '0', role: 'application', id: 'timeline', 'aria-description': HELP });
+    const zoom = el(
+      'span.group',
+      button('−', () => this.#zoom(2), 'Zoom out'),
+      button('+', () => this.#zoom(0.5), 'Zoom in'),
+      button('Reset', () => this.#reset()),
+    );
+    const legend = el(
+      'div.legend',
+      legendKey('wait', 'waiting'),
+      [...PHASES, 'microtask'].map((color) => legendKey(color, color)),
+      legendKey('danger', 'culprit'),
+      legendKey('late', 'late timer, from when it was due'),
+    );
+    this.body = el('div', canvas, legend, this.#selection);
+    this.element = card(title, [this.#extent, this.#loops, zoom, action], this.body, this.#nothing);
+    this.#loops.addEventListener('change', () => this.#showLoop(false));
+    this.#listenToPointer(canvas);
+    canvas.addEventListener('keydown', (event) => this.#key(event));
+  }
+
+  /**
+   * @param {Timeline | null} timeline
+   * @param {Overview} overview
+   * @param {Stall} [stall]
+   */
+  show(timeline, overview, stall) {
+    const loops = timeline?.loops ?? [];
+    this.body.hidden = loops.length === 0;
+    this.#loops.hidden = loops.length < 2;
+    patch(this.#nothing, loops.length === 0 && nothing(stall));
+    if (!timeline || loops.length === 0) return;
+
+    const keepView = this.#moved && stall !== undefined && this.#shown?.timeline.origin === timeline.origin;
+    this.#shown = { timeline, overview, stall };
+    const chosen = stall ? loopName(stall.loop) : this.#loops.value;
+    patch(this.#loops, ...loops.map((loop) => el('option', loopName(loop))));
+    const index = loops.findLastIndex((loop) => loopName(loop) === chosen);
+    this.#loops.selectedIndex = index < 0 ? loops.length - 1 : index;
+    this.#showLoop(keepView);
+  }
+
+  /** @param {boolean} keepView */
+  #showLoop(keepView) {
+    if (!this.#shown) return;
+    const { timeline, stall } = this.#shown;
+    const { ticks } = timeline.loops[this.#loops.selectedIndex];
+    const lanes = this.#lanes;
+    const [first, last] = [ticks[0].span_ms[0], ticks[ticks.length - 1].span_ms[1]];
+    lanes.sites = timeline.sites;
+    lanes.whole = this.#home = [first, Math.max(last, first + NARROWEST_MS)];
+    if (stall) {
+      const start = millisBetween(timeline.origin, stall.started_at);
+      const end = start + stall.length_ms;
+      lanes.stall = [start, end];
+      lanes.whole = [Math.min(first, start), Math.max(last, end)];
+      this.#home = [start - stall.length_ms / 5, end + stall.length_ms / 5];
+    }
+    lanes.setRows(layOut(ticks));
+    const spans = lanes.lanes.reduce((n, lane) => n + lane.track.spans.length, 0);
+    this.#summary = `${count(spans, 'span')}${stall ? '' : ` up to ${clock(Date.parse(timeline.origin) + last)}`}`;
+    this.#select(undefined);
+    if (keepView) this.#look(lanes.view);
+    else this.#reset();
+  }
+
+  #reset() {
+    const [[from, to], [first, last]] = [this.#home, this.#lanes.whole];
+    this.#look([Math.max(from, first), Math.min(to, last)]);
+    this.#moved = false;
+  }
+
+  /** @param {Range} range */
+  #look([from, to]) {
+    const [first, last] = this.#lanes.whole;
+    const length = Math.min(Math.max(to - from, NARROWEST_MS), last - first);
+    const start = Math.min(Math.max(from, first), last - length);
+    this.#lanes.view = [start, start + length];
+    this.#moved = true;
+    this.#extent.textContent = `${this.#summary} · ${duration(length)} in view`;
+    this.#lanes.surface.repaint();
+  }
+
+  /**
+   * @param {number} factor
+   * @param {number} [around] The time that stays in place.
+   */
+  #zoom(factor, around) {
+    const { view, selected } = this.#lanes;
+    const [from, to] = view;
+    const middle = selected && (selected.start + selected.end) / 2;
+    around ??= middle !== undefined && middle > from && middle < to ? middle : (from + to) / 2;
+    factor = Math.max(factor, NARROWEST_MS / (to - from));
+    this.#look([around - (around - from) * factor, around + (to - around) * factor]);
+  }
+
+  /** @param {number} share Of the view's width. */
+  #move(share) {
+    const [from, to] = this.#lanes.view;
+    this.#look([from + (to - from) * share, to + (to - from) * share]);
+  }
+
+  /** @param {number} time */
+  #center(time) {
+    const [from, to] = this.#lanes.view;
+    this.#move((time - (from + to) / 2) / (to - from));
+  }
+
+  /** @param {import('./spans.js').Span | undefined} span */
+  #select(span) {
+    this.#lanes.selected = span;
+    this.#lanes.surface.repaint();
+    if (!span || !this.#shown) return patch(this.#selection, el('span.muted', HELP));
+    const { stall, trace_id: trace } = span.tick;
+    const isOther = stall && stall !== this.#shown.stall?.id;
+    patch(
+      this.#selection,
+      describe(span, this.#lanes.sites),
+      isOther && link('a.button', workloadURL(this.workload, 'stalls', stall), 'Open its stall'),
+      jaegerLink(this.#shown.overview, `/trace/${trace}`, stall ? 'Tick in Jaeger' : 'Tick in Jaeger, if sampled'),
+    );
+  }
+
+  #zoomToSelection() {
+    const span = this.#lanes.selected;
+    if (!span) return;
+    const margin = (span.end - span.start) / 10;
+    this.#look([span.start - margin, span.end + margin]);
+  }
+
+  /** @param {HTMLCanvasElement} canvas */
+  #listenToPointer(canvas) {
+    const lanes = this.#lanes;
+    /** @type {{x: number, onMap: boolean, dragged: boolean} | null} */
+    let press = null;
+    canvas.addEventListener('pointerdown', (event) => {
+      if (event.button !== 0) return;
+      press = { x: event.offsetX, onMap: event.offsetY < MAP_HEIGHT + 6, dragged: false };
+      canvas.setPointerCapture(event.pointerId);
+    });
+    canvas.addEventListener('pointermove', (event) => {
+      const x = event.offsetX;
+      if (!press) {
+        const span = lanes.spanAt(x, event.offsetY);
+        showTooltip(event, span && describe(span, lanes.sites));
+      } else if (press.dragged || Math.abs(x - press.x) > 3) {
+        if (press.onMap) this.#center(lanes.timeAt(x, lanes.whole));
+        else this.#move((press.x - x) / lanes.room);
+        press = { ...press, x, dragged: true };
+        hideTooltip();
+      }
+    });
+    canvas.addEventListener('pointerup', (event) => {
+      if (press?.onMap) this.#center(lanes.timeAt(event.offsetX, lanes.whole));
+      else if (press && !press.dragged) this.#select(lanes.spanAt(event.offsetX, event.offsetY));
+      press = null;
+    });
+    canvas.addEventListener('pointercancel', () => (press = null));
+    canvas.addEventListener('dblclick', () => this.#zoomToSelection());
+    canvas.addEventListener('wheel', (event) => this.#wheel(event), { passive: false });
+  }
+
+  /**
+   * Plain scrolling is left to the page. A pinch arrives as Ctrl + scroll.
+   * @param {WheelEvent} event
+   */
+  #wheel(event) {
+    if (event.ctrlKey || event.metaKey) {
+      const amount = Math.min(Math.max(event.deltaY, -40), 40);
+      this.#zoom(Math.exp(amount / 100), this.#lanes.timeAt(event.offsetX));
+    } else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.#move(event.deltaX / this.#lanes.room);
+    else return;
+    event.preventDefault();
+    hideTooltip();
+  }
+
+  /** @param {KeyboardEvent} event */
+  #key(event) {
+    /** @type {Record<string, () => void>} */
+    const actions = {
+      '+': () => this.#zoom(0.5),
+      '=': () => this.#zoom(0.5),
+      w: () => this.#zoom(0.5),
+      '-': () => this.#zoom(2),
+      s: () => this.#zoom(2),
+      a: () => this.#move(-0.2),
+      d: () => this.#move(0.2),
+      0: () => this.#reset(),
+      arrowleft: () => this.#step(-1, 0),
+      arrowright: () => this.#step(1, 0),
+      arrowup: () => this.#step(0, -1),
+      arrowdown: () => this.#step(0, 1),
+      enter: () => this.#zoomToSelection(),
+      escape: () => this.#select(undefined),
+    };
+    const action = actions[event.key.toLowerCase()];
+    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  }
+
+  /**
+   * Selects the next span along the row, or the nearest in the next row.
+   * @param {number} along
+   * @param {number} down
+   */
+  #step(along, down) {
+    const { lanes, selected, view } = this.#lanes;
+    const tracks = lanes.map((lane) => lane.track).filter((track) => track.spans.length > 0);
+    const row = tracks.findIndex((track) => this.#lanes.indexIn(track) >= 0);
+    const track = row < 0 ? tracks[0] : tracks[row + down];
+    if (!track) return;
+    const [from, to] = selected ? [Math.max(selected.start, view[0]), Math.min(selected.end, view[1])] : view;
+    const index = row >= 0 && along ? this.#lanes.indexIn(track) + along : track.after((from + to) / 2);
+    const span = track.spans[Math.min(Math.max(index, 0), track.spans.length - 1)];
+    if (span.end <= view[0] || span.start >= view[1]) this.#center(span.start);
+    this.#select(span);
+  }
+}
+
+/** @param {Stall} [stall] */
+function nothing(stall) {
+  if (!stall) return empty('No ticks yet', 'They appear here once the workload has connected.');
+  const reason = isReport
+    ? 'A report has room for those of the longest stalls.'
+    : 'Only the latest stalls keep theirs.';
+  return empty('No timeline for this stall', reason);
+}
+
+/**
+ * Date.parse stops at milliseconds, and the timeline zooms further.
+ * @param {string} from
+ * @param {string} to
+ */
+function millisBetween(from, to) {
+  const rest = (/** @type {string} */ time) => Number(`0.${/\.\d{3}(\d+)/.exec(time)?.[1] ?? 0}`);
+  return Date.parse(to) - Date.parse(from) + rest(to) - rest(from);
+}

@@ -1,0 +1,137 @@
+// Numbers, places and causes in words.
+
+/** @param {number} ms */
+export function duration(ms) {
+  if (ms === 0) return '0 ms';
+  if (ms >= 3_600_000) return `${Math.floor(ms / 3_600_000)} h ${Math.floor(ms / 60_000) % 60} min`;
+  if (ms >= 60_000) return `${Math.floor(ms / 60_000)} min ${Math.floor(ms / 1000) % 60} s`;
+  /** @type {[number, string]} */
+  const [value, unit] = ms >= 999.5 ? [ms / 1000, 's'] : ms >= 0.9995 ? [ms, 'ms'] : [ms * 1000, 'µs'];
+  return `${Number(value.toFixed(value >= 100 ? 0 : value >= 10 || unit !== 's' ? 1 : 2))} ${unit}`;
+}
+
+/** @param {number} share From 0 to 1. */
+export function percent(share) {
+  return `${Number((share * 100).toFixed(share < 0.1 ? 1 : 0))}%`;
+}
+
+const integers = new Intl.NumberFormat('en');
+const timeOfDay = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
+const dateAndTime = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'long' });
+
+/**
+ * @param {number} n
+ * @param {string} [noun]
+ */
+export function count(n, noun) {
+  return integers.format(n) + (noun ? ` ${noun}${n === 1 ? '' : 's'}` : '');
+}
+
+/** @param {string | number} time */
+export function clock(time) {
+  return timeOfDay.format(new Date(time));
+}
+
+/** @param {string} time */
+export function fullTime(time) {
+  return dateAndTime.format(new Date(time));
+}
+
+/**
+ * @param {string} time
+ * @param {string} now The agent's clock, which the browser's may not match.
+ */
+export function ago(time, now) {
+  const seconds = Math.max(Math.round((Date.parse(now) - Date.parse(time)) / 1000), 0);
+  if (seconds < 60) return `${seconds} s ago`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)} min ago`;
+  return `${Math.floor(seconds / 3600)} h ago`;
+}
+
+/** @param {Site} site */
+export function functionName(site) {
+  return site.function || '(anonymous)';
+}
+
+/** @param {Site} site */
+export function fullPlace(site) {
+  return site.file && `${site.file}:${site.line}`;
+}
+
+/**
+ * The file's name and the line, with the package if it is in one.
+ * @param {Site} site
+ */
+export function shortPlace(site) {
+  const inPackage = site.file.lastIndexOf('node_modules/');
+  return fullPlace(site).slice(inPackage < 0 ? site.file.lastIndexOf('/') + 1 : inPackage + 'node_modules/'.length);
+}
+
+/** @param {Site} site */
+export function siteText(site) {
+  return `${functionName(site)} ${shortPlace(site)}`;
+}
+
+/** @param {Loop} loop */
+export function loopName(loop) {
+  const engine = { goja: 'Built-in loop', node: 'Node.js', go: 'Go' }[loop.engine] ?? loop.engine;
+  const runtime = loop.engine !== 'goja' && loop.runtime ? ` ${loop.runtime}` : '';
+  return `${engine}${runtime} · pid ${loop.pid}${loop.thread ? ` · thread ${loop.thread}` : ''}`;
+}
+
+/** @type {Record<string, {name: string, meaning: string, advice: string}>} */
+export const causes = {
+  javascript: {
+    name: 'Long-running JavaScript',
+    meaning: 'One callback kept the CPU, in its own code or in a built-in that it called.',
+    advice: 'Split the work with setImmediate, or move it off the loop.',
+  },
+  microtask_starvation: {
+    name: 'Microtask starvation',
+    meaning: 'Promise or nextTick callbacks kept queueing more, so the loop never got back to poll.',
+    advice: 'Await a setImmediate now and then; a resolved promise does not yield.',
+  },
+  many_callbacks: {
+    name: 'Too many callbacks',
+    meaning: 'No one callback was slow, but a great many ran before the next poll.',
+    advice: 'Spread out their due times, or limit how many start at once.',
+  },
+  blocking_call: {
+    name: 'Blocking call',
+    meaning: "The loop's thread slept inside a synchronous call.",
+    advice: 'Use the asynchronous form of the call.',
+  },
+  gc: {
+    name: 'Garbage collection',
+    meaning: 'Most of the time went to collecting garbage.',
+    advice: 'Allocate less, or check whether the heap is near its limit.',
+  },
+  cpu_starved: {
+    name: 'Starved of CPU',
+    meaning: 'The thread was ready to run but had no CPU: it was throttled or crowded out.',
+    advice: "Check the container's CPU limit and the load on the host.",
+  },
+  paused: {
+    name: 'Process paused',
+    meaning: 'The whole process was stopped or frozen.',
+    advice: 'Look for a debugger, SIGSTOP, a frozen container or a suspended machine.',
+  },
+};
+
+/**
+ * What stands in for a stall's culprit when it has none.
+ * @param {Stall} stall
+ */
+export function noCulprit(stall) {
+  if (stall.cause === 'cpu_starved' || stall.cause === 'paused') return 'No line is to blame';
+  return stall.ongoing ? 'Not known yet' : 'Not known';
+}
+
+/**
+ * How many timers a stall made late, and the worst drift.
+ * @param {Stall} stall
+ */
+export function lateness(stall) {
+  const timers = stall.late_timers ?? [];
+  return { timers: timers.reduce((n, t) => n + t.count, 0), worst: Math.max(0, ...timers.map((t) => t.drift_ms)) };
+}

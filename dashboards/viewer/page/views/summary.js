@@ -1,0 +1,72 @@
+// A workload's first tab: its figures, its charts and its latest stalls.
+
+import { Chart } from '../canvas/chart.js';
+import { PHASES } from '../canvas/spans.js';
+import { get, isReport } from '../data.js';
+import { el, patch } from '../dom.js';
+import { count, duration, percent } from '../format.js';
+import { card, link, spotlight, stallTable, workloadURL } from '../parts.js';
+
+const LATEST_STALLS = 5;
+
+/** @typedef {import('../canvas/chart.js').Series} Series */
+
+/**
+ * @param {string} name
+ * @returns {import('./workload.js').Tab}
+ */
+export function summaryTab(name) {
+  const lag = new Chart('Lag', 'How long an event would wait for the loop', duration, 190, [
+    { name: 'max', color: 'danger', value: (p) => p.lag_max_ms },
+    { name: 'p50', color: 'accent', value: (p) => p.lag_p50_ms },
+  ]);
+  /** @type {Series[]} */
+  const phases = PHASES.map((phase) => ({ name: phase, color: phase, value: (p) => p.phases_ms[phase] ?? 0 }));
+  const small = [
+    new Chart('Utilisation', '', percent, 130, [{ name: 'busy', color: 'accent', value: (p) => p.utilization }]),
+    new Chart('Time by phase', '', duration, 130, phases, true),
+    new Chart('Timer drift', '', duration, 130, [
+      { name: 'max', color: 'late', value: (p) => p.drift_max_ms },
+      { name: 'p99', color: 'accent', value: (p) => p.drift_p99_ms },
+    ]),
+    new Chart('Poll wait', '', duration, 130, [{ name: 'each second', color: 'muted', value: (p) => p.poll_wait_ms }]),
+  ];
+  const [top, bottom] = [el('div.view'), el('div')];
+  return {
+    element: el('div.view', top, lag.element, el('div.grid', ...small.map((chart) => chart.element)), bottom),
+    async update(workload, overview) {
+      /** @type {[Point[], Stall[]]} */
+      const [points, stalls] = await Promise.all([
+        get(['workloads', name, 'series']),
+        get(['workloads', name, 'stalls']),
+      ]);
+      patch(top, figures(workload), spotlight(stalls, overview));
+      const now = Date.parse(overview.now);
+      lag.show(points, stalls, now, workload.threshold_ms);
+      for (const chart of small) chart.show(points, stalls, now);
+      const all = link('a', workloadURL(name, 'stalls'), 'All stalls');
+      patch(
+        bottom,
+        stalls.length > 0 && card('Latest stalls', all, stallTable(stalls.slice(0, LATEST_STALLS), overview)),
+      );
+    },
+  };
+}
+
+/** @param {Workload} w */
+function figures(w) {
+  const period = isReport ? 'up to the last minute' : 'last minute';
+  /** @type {(title: string, value: string, note: string, bad?: boolean) => HTMLElement} */
+  const figure = (title, value, note, bad) =>
+    el('div.card', el('dt', title), el(bad ? 'dd.lead.length' : 'dd.lead', value), el('dd', note));
+  /** @type {(title: string, ms: number) => HTMLElement} */
+  const lag = (title, ms) => figure(title, duration(ms), period, ms >= w.threshold_ms);
+  return el(
+    'dl.figures',
+    lag('Lag p50', w.lag_p50_ms),
+    lag('Lag p99', w.lag_p99_ms),
+    lag('Worst lag', w.lag_max_ms),
+    figure('Utilisation', percent(w.utilization), period),
+    figure('Stalls', count(w.stalls), `over ${duration(w.threshold_ms)}, in all`),
+  );
+}
