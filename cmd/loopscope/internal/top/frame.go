@@ -1,0 +1,141 @@
+package top
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/loopscope/loopscope/agent/api"
+	"github.com/loopscope/loopscope/analysis"
+)
+
+// What a frame shows at most.
+const (
+	maxCallbacks = 30
+	maxFrames    = 4 // of a stall in progress
+	maxStalls    = 5
+)
+
+// lines lays the snapshot out for a screen with so many rows: what is blocked now comes first.
+func (s snapshot) lines(rows int) []line {
+	lines := []line{{printable(fmt.Sprintf("loopscope %s at %s  %s", s.Version, s.host, s.Now.Local().Format(time.TimeOnly))), bold}}
+	if s.lost != nil {
+		lines = append(lines, line{"DISCONNECTED, retrying: " + printable(s.lost.Error()), alarm})
+	}
+	if len(s.Workloads) == 0 {
+		return append(lines, line{}, line{text: "No workloads yet. List them in the agent's config, or preload the probe in a Node service."})
+	}
+	for _, section := range [][]line{s.blocked(), s.workloads(), s.lastStalls()} {
+		if len(section) > 0 {
+			lines = append(append(lines, line{}), section...)
+		}
+	}
+	if n := min(len(s.callbacks), maxCallbacks, rows-len(lines)-2); n > 0 {
+		lines = append(append(lines, line{}), hotCallbacks(s.callbacks[:n])...)
+	}
+	return lines
+}
+
+func (s snapshot) blocked() (lines []line) {
+	for _, w := range s.Workloads {
+		stall := w.LastStall
+		if w.Blocked == 0 || stall == nil {
+			continue
+		}
+		text := fmt.Sprintf("%s: BLOCKED for %s (%s)", w.Name, duration(w.Blocked), stall.Cause)
+		if stall.Culprit != nil {
+			text += " by " + place(stall.Culprit)
+		}
+		lines = append(lines, line{printable(text), alarm})
+		for _, frame := range stall.Stack[:min(len(stall.Stack), maxFrames)] {
+			lines = append(lines, line{text: printable("    at " + frame.String())})
+		}
+	}
+	return lines
+}
+
+func (s snapshot) workloads() []line {
+	rows := []row{{bold, []string{"WORKLOAD", "STATE", "ENGINE", "LAG P50", "LAG P99", "LAG MAX", "UTIL", "STALLS", "RESTARTS"}}}
+	for _, w := range s.Workloads {
+		state, look, engine := "ok", plain, "-"
+		switch {
+		case !w.Up:
+			state, look = "down", dim
+		case w.Blocked > 0:
+			state, look = "BLOCKED", alarm
+		case w.LagMax >= w.Threshold:
+			state, look = "stalled", warning
+		}
+		if len(w.Loops) > 0 {
+			engine = string(w.Loops[0].Engine)
+		}
+		rows = append(rows, row{look, []string{
+			w.Name, state, engine, duration(w.LagP50), duration(w.LagP99), duration(w.LagMax),
+			fmt.Sprintf("%.0f%%", 100*w.Utilization), fmt.Sprint(w.Stalls), fmt.Sprint(w.Restarts),
+		}})
+	}
+	return table("lllrrrrrr", rows)
+}
+
+func (s snapshot) lastStalls() []line {
+	var stalls []*api.Stall
+	for _, w := range s.Workloads {
+		if w.LastStall != nil {
+			stalls = append(stalls, w.LastStall)
+		}
+	}
+	if len(stalls) == 0 {
+		return nil
+	}
+	slices.SortFunc(stalls, func(a, b *api.Stall) int { return b.StartedAt.Compare(a.StartedAt) })
+	rows := []row{{bold, []string{"LAST STALL", "AGO", "LENGTH", "CAUSE", "CULPRIT"}}}
+	for _, stall := range stalls[:min(len(stalls), maxStalls)] {
+		culprit := "-"
+		if stall.Culprit != nil {
+			culprit = place(stall.Culprit)
+		}
+		ago := max(s.Now.Sub(stall.StartedAt), 0).Round(time.Second)
+		rows = append(rows, row{plain, []string{stall.Workload, ago.String(), duration(stall.Length), stall.Cause, culprit}})
+	}
+	return table("lrrll", rows)
+}
+
+func hotCallbacks(callbacks []callback) []line {
+	rows := []row{{bold, []string{"WORKLOAD", "CALLS", "TOTAL", "P99", "LONGEST", "DRIFT CAUSED", "HOT CALLBACK"}}}
+	for _, c := range callbacks {
+		name := "other"
+		if c.Site != nil {
+			name = place(c.Site)
+		}
+		rows = append(rows, row{plain, []string{
+			c.workload, fmt.Sprint(c.Calls), duration(c.Total), duration(c.P99), duration(c.Longest), duration(c.DriftCaused), name,
+		}})
+	}
+	return table("lrrrrrl", rows)
+}
+
+func place(site *analysis.Site) string {
+	name := cmp.Or(site.Function, "(anonymous)")
+	if site.File == "" {
+		return name
+	}
+	return fmt.Sprintf("%s %s:%d", name, path.Base(site.File), site.Line)
+}
+
+func duration(ms api.Millis) string {
+	switch {
+	case ms == 0:
+		return "0"
+	case ms < 0.9995:
+		return fmt.Sprintf("%.0fus", ms*1000)
+	case ms < 9.95:
+		return fmt.Sprintf("%.1fms", ms)
+	case ms < 999.5:
+		return fmt.Sprintf("%.0fms", ms)
+	case ms < 60_000:
+		return fmt.Sprintf("%.1fs", ms/1000)
+	}
+	return (time.Duration(ms/1000) * time.Second).String()
+}
