@@ -22,21 +22,21 @@ groups:
             open a stall in the viewer and split up its culprit or move it off the loop.
 
       - alert: EventLoopLagHigh
-        expr: histogram_quantile(0.9, rate(loopscope_lag_seconds_bucket[5m])) > 0.1
+        expr: histogram_quantile(0.99, rate(loopscope_lag_seconds_bucket[2m])) > 0.05
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.workload }}: lag is over {{ $value | humanizeDuration }} for a tenth of the time"
+          summary: "{{ $labels.workload }}: lag p99 is {{ $value | humanizeDuration }}"
           runbook: >-
             Open the hot callbacks and the flame graph in the viewer. If no function stands out,
             the loop has more work than one core can do: add replicas.
 
       - alert: TimerDriftHigh
-        expr: histogram_quantile(0.9, rate(loopscope_timer_drift_seconds_bucket[5m])) > 0.1
+        expr: histogram_quantile(0.99, rate(loopscope_timer_drift_seconds_bucket[2m])) > 0.05
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.workload }}: a tenth of timers start over {{ $value | humanizeDuration }} late"
+          summary: "{{ $labels.workload }}: timer drift p99 is {{ $value | humanizeDuration }}"
           runbook: >-
             Open an exemplar of the timer drift panel. The late timer's eventloop.timer.delayed_by
             names the function that held the loop.

@@ -37,12 +37,12 @@ tests:
 
   - interval: 1m
     input_series:
-      - {series: 'loopscope_lag_seconds_bucket{workload="api", le="0.1"}', values: 0+0x20}
+      - {series: 'loopscope_lag_seconds_bucket{workload="api", le="0.05"}', values: 0+0x20}
       - {series: 'loopscope_lag_seconds_bucket{workload="api", le="0.2"}', values: 0+0x20}
       - {series: 'loopscope_lag_seconds_bucket{workload="api", le="0.3"}', values: 0+60x20}
       - {series: 'loopscope_lag_seconds_bucket{workload="api", le="+Inf"}', values: 0+60x20}
-      - {series: 'loopscope_lag_seconds_bucket{workload="calm", le="0.1"}', values: 0+59x20}
-      - {series: 'loopscope_lag_seconds_bucket{workload="calm", le="0.2"}', values: 0+59x20}
+      - {series: 'loopscope_lag_seconds_bucket{workload="calm", le="0.05"}', values: 0+60x20}
+      - {series: 'loopscope_lag_seconds_bucket{workload="calm", le="0.2"}', values: 0+60x20}
       - {series: 'loopscope_lag_seconds_bucket{workload="calm", le="0.3"}', values: 0+60x20}
       - {series: 'loopscope_lag_seconds_bucket{workload="calm", le="+Inf"}', values: 0+60x20}
     alert_rule_test:
@@ -52,19 +52,19 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, workload: api}
             exp_annotations:
-              summary: "api: lag is over 290ms for a tenth of the time"
+              summary: "api: lag p99 is 299ms"
               runbook: >-
                 Open the hot callbacks and the flame graph in the viewer. If no function stands out,
                 the loop has more work than one core can do: add replicas.
 
   - interval: 1m
     input_series:
-      - {series: 'loopscope_timer_drift_seconds_bucket{workload="api", le="0.1"}', values: 0+0x20}
+      - {series: 'loopscope_timer_drift_seconds_bucket{workload="api", le="0.05"}', values: 0+0x20}
       - {series: 'loopscope_timer_drift_seconds_bucket{workload="api", le="0.2"}', values: 0+0x20}
       - {series: 'loopscope_timer_drift_seconds_bucket{workload="api", le="0.3"}', values: 0+60x20}
       - {series: 'loopscope_timer_drift_seconds_bucket{workload="api", le="+Inf"}', values: 0+60x20}
-      - {series: 'loopscope_timer_drift_seconds_bucket{workload="calm", le="0.1"}', values: 0+59x20}
-      - {series: 'loopscope_timer_drift_seconds_bucket{workload="calm", le="0.2"}', values: 0+59x20}
+      - {series: 'loopscope_timer_drift_seconds_bucket{workload="calm", le="0.05"}', values: 0+60x20}
+      - {series: 'loopscope_timer_drift_seconds_bucket{workload="calm", le="0.2"}', values: 0+60x20}
       - {series: 'loopscope_timer_drift_seconds_bucket{workload="calm", le="0.3"}', values: 0+60x20}
       - {series: 'loopscope_timer_drift_seconds_bucket{workload="calm", le="+Inf"}', values: 0+60x20}
     alert_rule_test:
@@ -74,7 +74,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, workload: api}
             exp_annotations:
-              summary: "api: a tenth of timers start over 290ms late"
+              summary: "api: timer drift p99 is 299ms"
               runbook: >-
                 Open an exemplar of the timer drift panel. The late timer's eventloop.timer.delayed_by
                 names the function that held the loop.

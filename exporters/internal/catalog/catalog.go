@@ -1,0 +1,161 @@
+// Package catalog lists a workload's metrics once, for every exporter of metrics.
+package catalog
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/loopscope/loopscope/analysis"
+	"github.com/loopscope/loopscope/loopcore"
+)
+
+// WorkloadLabel is on every series.
+const WorkloadLabel = "workload"
+
+// Type is how a metric's values relate over time.
+type Type uint8
+
+// The types.
+const (
+	Gauge Type = iota
+	Counter
+	Histogram
+)
+
+// Metric is one family of series.
+type Metric struct {
+	// Name is the Prometheus name.
+	Name string
+	// OTelName is set where OpenTelemetry's conventions name the metric. Name is then its standard translation.
+	OTelName string
+	// Unit is in OpenTelemetry's notation.
+	Unit, Help string
+	Type       Type
+	// Label tells a workload's series apart, if it has more than one. It is in OpenTelemetry's notation.
+	Label Label
+	// Value reads series i of a gauge or a counter, and Distribution that of a histogram.
+	Value        func(m *analysis.Metrics, i int) float64
+	Distribution func(m *analysis.Metrics, i int) *analysis.Distribution
+}
+
+// Label has a fixed list of values, so every series exists from the start and none is ever added.
+type Label struct {
+	Name   string
+	Values []string
+}
+
+// Series is how many series each workload has.
+func (m *Metric) Series() int { return max(len(m.Label.Values), 1) }
+
+func enumLabel[T interface {
+	~uint8
+	fmt.Stringer
+}](name string, count T) Label {
+	label := Label{Name: name}
+	for value := T(0); value < count; value++ {
+		label.Values = append(label.Values, value.String())
+	}
+	return label
+}
+
+type totals = analysis.Metrics
+
+// Metrics returns the list.
+func Metrics() []Metric {
+	return append(ownMetrics(), conventionalMetrics()...)
+}
+
+func ownMetrics() []Metric {
+	return []Metric{
+		{
+			Name: "loopscope_lag_seconds", Unit: "s", Type: Histogram,
+			Help:         "How long an event would wait for the next poll, with one observation for each millisecond of wall time.",
+			Distribution: func(m *totals, _ int) *analysis.Distribution { return &m.Lag },
+		}, {
+			Name: "loopscope_poll_wait_seconds", Unit: "s", Type: Histogram,
+			Help:         "Time blocked in each poll call, apart from the I/O callbacks that follow it.",
+			Distribution: func(m *totals, _ int) *analysis.Distribution { return &m.PollWait },
+		}, {
+			Name: "loopscope_timer_drift_seconds", Unit: "s", Type: Histogram,
+			Help:         "How long after its due time each timer's callback started.",
+			Distribution: func(m *totals, _ int) *analysis.Distribution { return &m.TimerDrift },
+		}, {
+			Name: "loopscope_callback_duration_seconds", Unit: "s", Type: Histogram, Label: enumLabel("kind", loopcore.NumKinds),
+			Help:         "How long each callback ran.",
+			Distribution: func(m *totals, kind int) *analysis.Distribution { return &m.Callbacks[kind] },
+		}, {
+			Name: "loopscope_gc_pause_seconds", Unit: "s", Type: Histogram,
+			Help:         "How long each garbage collection held the loop.",
+			Distribution: func(m *totals, _ int) *analysis.Distribution { return &m.GCPause },
+		}, {
+			Name: "loopscope_ticks_total", Type: Counter,
+			Help:  "Passes of the loop through its phases.",
+			Value: func(m *totals, _ int) float64 { return float64(m.Ticks) },
+		}, {
+			Name: "loopscope_phase_seconds_total", Unit: "s", Type: Counter, Label: enumLabel("phase", loopcore.NumPhases),
+			Help:  "Time spent working in each phase. The wait in poll is left out.",
+			Value: func(m *totals, phase int) float64 { return m.Phases[phase].Seconds() },
+		}, {
+			Name: "loopscope_stalls_total", Type: Counter, Label: enumLabel("cause", analysis.NumCauses),
+			Help:  "Busy stretches over the lag threshold.",
+			Value: func(m *totals, cause int) float64 { return float64(m.Stalls[cause]) },
+		}, {
+			Name: "loopscope_spans_total", Type: Counter, Label: enumLabel("outcome", analysis.NumOutcomes),
+			Help:  "Spans by what became of them.",
+			Value: func(m *totals, outcome int) float64 { return float64(m.Spans[outcome]) },
+		}, {
+			Name: "loopscope_restarts_total", Type: Counter,
+			Help:  "Times that the agent started the workload again.",
+			Value: func(m *totals, _ int) float64 { return float64(m.Restarts) },
+		}, {
+			Name: "loopscope_blocked_seconds", Unit: "s", Type: Gauge,
+			Help:  "The length so far of the stall in progress, or 0.",
+			Value: func(m *totals, _ int) float64 { return m.Blocked.Seconds() },
+		}, {
+			Name: "loopscope_workload_up", Type: Gauge,
+			Help:  "1 if a loop of the workload is connected, and otherwise 0.",
+			Value: func(m *totals, _ int) float64 { return float64(min(len(m.Loops), 1)) },
+		}, {
+			Name: "loopscope_loops", Type: Gauge,
+			Help:  "The workload's connected loops: one for each process and worker thread.",
+			Value: func(m *totals, _ int) float64 { return float64(len(m.Loops)) },
+		}, {
+			Name: "loopscope_startup_seconds", Unit: "s", Type: Gauge,
+			Help:  "How long the program last took to load.",
+			Value: func(m *totals, _ int) float64 { return m.Startup.Seconds() },
+		},
+	}
+}
+
+// conventionalMetrics are those of OpenTelemetry's Node.js instrumentation, for the dashboards made for it.
+func conventionalMetrics() []Metric {
+	delay := func(statistic, help string, read func(*analysis.Distribution) time.Duration) Metric {
+		return Metric{
+			Name: "nodejs_eventloop_delay_" + statistic + "_seconds", OTelName: "nodejs.eventloop.delay." + statistic,
+			Unit: "s", Type: Gauge, Help: help + " lag over the last minute.",
+			Value: func(m *totals, _ int) float64 { return read(&m.RecentLag).Seconds() },
+		}
+	}
+	quantile := func(q float64) func(*analysis.Distribution) time.Duration {
+		return func(d *analysis.Distribution) time.Duration { return d.Quantile(q) }
+	}
+	return []Metric{
+		delay("min", "The least", (*analysis.Distribution).Min),
+		delay("max", "The greatest", (*analysis.Distribution).Max),
+		delay("mean", "The mean", (*analysis.Distribution).Mean),
+		delay("stddev", "The standard deviation of", (*analysis.Distribution).StdDev),
+		delay("p50", "The median", quantile(0.5)),
+		delay("p90", "The 90th percentile of", quantile(0.9)),
+		delay("p99", "The 99th percentile of", quantile(0.99)),
+		{
+			Name: "nodejs_eventloop_utilization_ratio", OTelName: "nodejs.eventloop.utilization", Unit: "1", Type: Gauge,
+			Help:  "The share of the last minute for which the loop was busy.",
+			Value: func(m *totals, _ int) float64 { return m.RecentUtilization },
+		}, {
+			Name: "nodejs_eventloop_time_seconds_total", OTelName: "nodejs.eventloop.time", Unit: "s", Type: Counter,
+			Label: Label{"nodejs.eventloop.state", []string{"active", "idle"}},
+			Help:  "Time for which the loop was busy, and for which it waited in poll.",
+			Value: func(m *totals, state int) float64 { return [...]time.Duration{m.Busy, m.Idle}[state].Seconds() },
+		},
+	}
+}

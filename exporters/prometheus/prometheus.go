@@ -1,0 +1,104 @@
+// Package prometheus serves /metrics. A scrape only reads totals, so any number of scrapers agree.
+package prometheus
+
+import (
+	"net/http"
+	"strings"
+
+	prom "github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/loopscope/loopscope/analysis"
+	"github.com/loopscope/loopscope/exporters/alert"
+	"github.com/loopscope/loopscope/exporters/internal/catalog"
+)
+
+// Handler serves the metrics of the workloads and of the agent itself. Each
+// scrape calls both functions, from any goroutine; alerts may be nil.
+func Handler(workloads func() []*analysis.Workload, alerts func() alert.Counts) http.Handler {
+	registry := prom.NewRegistry()
+	registry.MustRegister(
+		newWorkloadCollector(workloads),
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	)
+	if alerts != nil {
+		registry.MustRegister(alertCollector(alerts))
+	}
+	// Of the text formats, only OpenMetrics has room for exemplars.
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{EnableOpenMetrics: true, ErrorHandling: promhttp.ContinueOnError})
+}
+
+type workloadCollector struct {
+	workloads func() []*analysis.Workload
+	families  []family
+}
+
+type family struct {
+	catalog.Metric
+	desc *prom.Desc
+}
+
+func newWorkloadCollector(workloads func() []*analysis.Workload) *workloadCollector {
+	c := &workloadCollector{workloads: workloads}
+	for _, m := range catalog.Metrics() {
+		labels := []string{catalog.WorkloadLabel}
+		if m.Label.Name != "" {
+			labels = append(labels, strings.ReplaceAll(m.Label.Name, ".", "_"))
+		}
+		c.families = append(c.families, family{m, prom.NewDesc(m.Name, m.Help, labels, nil)})
+	}
+	return c
+}
+
+func (c *workloadCollector) Describe(out chan<- *prom.Desc) {
+	for _, f := range c.families {
+		out <- f.desc
+	}
+}
+
+func (c *workloadCollector) Collect(out chan<- prom.Metric) {
+	for _, w := range c.workloads() {
+		totals := w.Metrics()
+		name := strings.ToValidUTF8(w.Name(), "\uFFFD")
+		for _, f := range c.families {
+			for i := range f.Series() {
+				out <- f.series(totals, name, i)
+			}
+		}
+	}
+}
+
+func (f *family) series(totals *analysis.Metrics, workload string, i int) prom.Metric {
+	labels := []string{workload}
+	if f.Label.Name != "" {
+		labels = append(labels, f.Label.Values[i])
+	}
+	switch f.Type {
+	case catalog.Histogram:
+		return histogram(f.desc, f.Distribution(totals, i), labels)
+	case catalog.Counter:
+		return prom.MustNewConstMetric(f.desc, prom.CounterValue, f.Value(totals, i), labels...)
+	default:
+		return prom.MustNewConstMetric(f.desc, prom.GaugeValue, f.Value(totals, i), labels...)
+	}
+}
+
+func histogram(desc *prom.Desc, d *analysis.Distribution, labels []string) prom.Metric {
+	buckets := make(map[float64]uint64, len(analysis.Bounds))
+	for _, bound := range analysis.Bounds {
+		buckets[bound.Seconds()] = d.AtMost(bound)
+	}
+	metric := prom.MustNewConstHistogram(desc, d.Count(), d.Sum().Seconds(), buckets, labels...)
+	var exemplars []prom.Exemplar
+	for _, e := range d.Exemplars() {
+		exemplars = append(exemplars, prom.Exemplar{
+			Value: e.Value.Seconds(), Timestamp: e.Time, Labels: prom.Labels{"trace_id": e.TraceID.String()},
+		})
+	}
+	if len(exemplars) == 0 {
+		return metric
+	}
+	return prom.MustNewMetricWithExemplars(metric, exemplars...)
+}
