@@ -1,0 +1,164 @@
+// Turns a profile of V8's into samples: stacks of the program's own frames, with lines and times.
+'use strict';
+
+const { Kind, Phase } = require('./format.js');
+const { toPath } = require('./sources.js');
+
+/** @typedef {import('./origins.js').Place} Place */
+/** @typedef {import('node:inspector').Runtime.CallFrame} CallFrame */
+/** @typedef {import('node:inspector').Profiler.ProfileNode} ProfileNode */
+/** @typedef {{ frames: Place[], time: number, from: number, to: number, label?: { kind: number, phase: number } }} Sample */
+
+/** A sample counts for no more than this many intervals, as the process may have been stopped before it. */
+const LONGEST_SAMPLE = 5;
+/** V8 files time outside JavaScript under these, whether or not the loop was waiting. */
+const NOT_WORK = new Set(['(root)', '(idle)', '(program)']);
+/** The functions of Node's that call a callback. */
+const LABELS = new Map([
+  ['listOnTimeout', { kind: Kind.Timeout, phase: Phase.Timers }],
+  ['processImmediate', { kind: Kind.Immediate, phase: Phase.Check }],
+  ['parserOnHeadersComplete', { kind: Kind.IO, phase: Phase.Poll }],
+  ['onStreamRead', { kind: Kind.IO, phase: Phase.Poll }],
+  ['runNextTicks', undefined],
+]);
+
+/** @param {CallFrame} frame */
+function isProgram({ url }) {
+  return url !== '' && !url.startsWith('node:') && toPath(url) !== __filename;
+}
+
+/** @param {CallFrame} frame @returns {Place} */
+function placeOf(frame) {
+  return { name: frame.functionName, file: frame.url, line: frame.lineNumber + 1, column: frame.columnNumber + 1 };
+}
+
+/**
+ * The lines at which live stacks have found functions. A profile has lines only for its innermost frames, so
+ * these tell where one function calls another.
+ */
+class Sightings {
+  /** @type {Map<string, Place>} */
+  #places = new Map();
+
+  /** @param {CallFrame} frame @param {string} detail */
+  static #key(frame, detail) {
+    return `${toPath(frame.url)}\0${frame.functionName}\0${detail}`;
+  }
+
+  /**
+   * @param {CallFrame[]} stack innermost first
+   * @param {boolean} prompt false if the stack was held up by a native call, and its top may be the line after it
+   */
+  add(stack, prompt) {
+    stack.forEach((frame, depth) => {
+      if (!isProgram(frame)) return;
+      const place = placeOf(frame);
+      if (depth > 0) this.#places.set(Sightings.#key(frame, `calls ${stack[depth - 1].functionName}`), place);
+      if (!prompt || stack.findIndex(isProgram) !== depth) return;
+      this.#places.set(Sightings.#key(frame, 'innermost'), place);
+      this.#places.set(Sightings.#key(frame, `line ${place.line}`), place);
+    });
+  }
+
+  /** @param {CallFrame} fn @param {string} detail */
+  find(fn, detail) {
+    const place = this.#places.get(Sightings.#key(fn, detail));
+    // Functions with no name share a key.
+    return place && place.line > fn.lineNumber ? place : undefined;
+  }
+
+  clear() {
+    this.#places.clear();
+  }
+}
+
+/** A profile's call tree. */
+class Tree {
+  /** @type {Map<number, ProfileNode>} */
+  nodes = new Map();
+  /** @type {Map<number, ProfileNode>} */
+  #parents = new Map();
+  #sightings;
+  #locate;
+
+  /**
+   * @param {ProfileNode[]} nodes @param {Sightings} sightings
+   * @param {(fn: Place, callee: string) => { line: number, column: number } | undefined} locate finds a call in the source
+   */
+  constructor(nodes, sightings, locate) {
+    this.#sightings = sightings;
+    this.#locate = locate;
+    for (const node of nodes) {
+      this.nodes.set(node.id, node);
+      for (const child of node.children ?? []) this.#parents.set(child, node);
+    }
+  }
+
+  /** Where a function calls another, or failing that where it begins. @param {ProfileNode} node @param {string} callee @param {boolean} innermost */
+  #call({ callFrame }, callee, innermost) {
+    const fn = placeOf(callFrame);
+    const seen = this.#sightings.find(callFrame, `calls ${callee}`);
+    if (seen || !innermost) return seen ?? fn;
+    return { ...fn, ...(this.#locate(fn, callee) ?? this.#sightings.find(callFrame, 'innermost')) };
+  }
+
+  /** The lines on which a function's own time was spent, with their shares. @param {ProfileNode} node @returns {[Place, number][]} */
+  #lines({ callFrame, positionTicks = [] }) {
+    const fn = placeOf(callFrame);
+    const total = positionTicks.reduce((sum, { ticks }) => sum + ticks, 0);
+    if (total === 0) return [[this.#sightings.find(callFrame, 'innermost') ?? fn, 1]];
+    return positionTicks.map(({ line, ticks }) => [
+      this.#sightings.find(callFrame, `line ${line}`) ?? (line === fn.line ? fn : { ...fn, line, column: 0 }),
+      ticks / total,
+    ]);
+  }
+
+  /** The stacks among which a node's time is shared. @param {ProfileNode} leaf */
+  stacks(leaf) {
+    const own = isProgram(leaf.callFrame);
+    /** @type {Place[]} */
+    const callers = [];
+    let label;
+    let labelled = false;
+    for (let callee = leaf, node; (node = this.#parents.get(callee.id)); callee = node) {
+      const { functionName } = node.callFrame;
+      if (isProgram(node.callFrame)) {
+        callers.push(this.#call(node, callee.callFrame.functionName, !own && callers.length === 0));
+      } else if (!labelled && LABELS.has(functionName)) {
+        label = LABELS.get(functionName);
+        labelled = true;
+      }
+    }
+    if (!own) return [{ frames: callers, share: 1, label }];
+    return this.#lines(leaf).map(([place, share]) => ({ frames: [place, ...callers], share, label }));
+  }
+}
+
+/**
+ * Adds up a profile by stack, keeping apart what lies on different sides of a boundary.
+ * @param {import('node:inspector').Profiler.Profile} profile @param {Tree} tree
+ * @param {{ origin: number, interval: number, boundaries: number[] }} timing in milliseconds; boundaries ascend
+ * @returns {Sample[]}
+ */
+function samplesOf({ startTime, samples = [], timeDeltas = [] }, tree, { origin, interval, boundaries }) {
+  /** @type {Map<string, { node: ProfileNode, time: number, from: number, to: number }>} */
+  const totals = new Map();
+  let time = startTime / 1000 - origin;
+  let covered = time;
+  let part = 0;
+  samples.forEach((id, i) => {
+    time += timeDeltas[i] / 1000;
+    while (boundaries[part] < time) part++;
+    const from = Math.max(covered, time - interval * LONGEST_SAMPLE, boundaries[part - 1] ?? 0);
+    covered = Math.max(covered, time);
+    const node = tree.nodes.get(id);
+    if (!node || time <= from || NOT_WORK.has(node.callFrame.functionName)) return;
+    const total = totals.get(`${part} ${id}`) ?? { node, time: 0, from, to: time };
+    totals.set(`${part} ${id}`, { ...total, time: total.time + time - from, to: time });
+  });
+  return [...totals.values()].flatMap(({ node, time, from, to }) =>
+    tree.stacks(node).map(({ frames, share, label }) => ({ frames, label, time: time * share, from, to })),
+  );
+}
+
+module.exports = { Sightings, Tree, samplesOf, isProgram, placeOf };

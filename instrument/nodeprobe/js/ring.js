@@ -1,0 +1,136 @@
+// The loop thread's end of the ring. When it is full, records are dropped up to a later tick, and counted.
+'use strict';
+
+const { SIZE, NS, Type, encode, withPayload } = require('./format.js');
+const { RING_RECORDS, Int, Link, Trace, views, now } = require('./shared.js');
+
+/** The longest that `--trace all` waits for room before it drops records after all. */
+const HOLD_LIMIT_MS = 5000;
+/** The watchdog is woken early each time that this many records have been written. */
+const BELL_EVERY = RING_RECORDS / 4;
+const MASK = RING_RECORDS - 1;
+
+const shared = views();
+const { ints, words, bytes } = shared;
+const { wait } = Atomics;
+
+let head = 0;
+/** How many records may be written before the next look at the tail. */
+let allowance = BELL_EVERY;
+let dropping = false;
+let lostTicks = 0;
+let lostCallbacks = 0;
+/** @type {[from: number, to: number] | undefined} */
+let held;
+
+function room() {
+  return RING_RECORDS - ((head - Atomics.load(ints, Int.Tail)) | 0);
+}
+
+function wakeWatchdog() {
+  Atomics.add(ints, Int.Bell, 1);
+  Atomics.notify(ints, Int.Bell);
+}
+
+function holdForRoom() {
+  const from = now();
+  while (room() < BELL_EVERY && ints[Int.Link] !== Link.Down && now() - from < HOLD_LIMIT_MS) {
+    wait(ints, Int.Tail, ints[Int.Tail], 5);
+  }
+  held = [from, now()];
+}
+
+/** Claims room for some records. @param {number} count */
+function claim(count) {
+  if (allowance < count) {
+    if (dropping) return false;
+    wakeWatchdog();
+    if (room() < count && ints[Int.Trace] === Trace.all) holdForRoom();
+    allowance = Math.min(room(), BELL_EVERY);
+    if (allowance < count) {
+      dropping = true;
+      allowance = 0;
+      return false;
+    }
+  }
+  allowance -= count;
+  return true;
+}
+
+/** @param {number} count */
+function publish(count) {
+  head = (head + count) | 0;
+  Atomics.store(ints, Int.Head, head);
+  if (held !== undefined) {
+    const [from, to] = held;
+    held = undefined;
+    put(Type.Held, 0, to, from * NS, 0);
+  }
+}
+
+/**
+ * Writes a record.
+ * @param {number} first @param {number} id @param {number} time @param {number} a @param {number} b
+ */
+function put(first, id, time, a, b) {
+  if (!claim(1)) return;
+  encode(words, (head & MASK) * 8, first, id, time, a, b);
+  publish(1);
+}
+
+/**
+ * Writes a begin record, whose fields are too wide for a number.
+ * @param {number} first @param {number} site @param {number} time @param {number} index
+ * @param {import('./origins.js').Origin | undefined} origin
+ */
+function putBegin(first, site, time, index, origin) {
+  if (!claim(1)) {
+    lostCallbacks++;
+    return;
+  }
+  const at = (head & MASK) * 8;
+  encode(words, at, first, site, time, 0, 0);
+  if (origin !== undefined) {
+    if (origin.index > 0) {
+      words[at + 4] = (origin.tick << 24) | (origin.index & 0xffffff);
+      words[at + 5] = origin.tick / 256;
+    }
+    words[at + 6] = origin.at;
+  }
+  words[at + 7] = index;
+  publish(1);
+}
+
+/**
+ * Writes a tick record. This is where the stream resumes after a loss.
+ * @param {number} first @param {number} time @param {number} number
+ */
+function putTick(first, time, number) {
+  if (dropping && room() >= BELL_EVERY) {
+    dropping = false;
+    put(Type.Gap, 0, time, (lostTicks >>> 0) + Math.min(lostCallbacks, 2 ** 21 - 1) * 2 ** 32, number);
+    lostTicks = lostCallbacks = 0;
+  }
+  put(first, 0, time, number, 0);
+  if (dropping) lostTicks++;
+}
+
+/**
+ * Writes a record with a payload, and reports whether there was room.
+ * @param {number} type @param {number} id @param {number} time @param {Uint8Array} payload
+ */
+function putPayload(type, id, time, payload) {
+  const record = withPayload(type, id, time, 0, payload);
+  if (!claim(record.length / SIZE)) return false;
+  const at = (head & MASK) * SIZE;
+  if (at + record.length <= bytes.length) {
+    bytes.set(record, at);
+  } else {
+    bytes.set(record.subarray(0, bytes.length - at), at);
+    bytes.set(record.subarray(bytes.length - at));
+  }
+  publish(record.length / SIZE);
+  return true;
+}
+
+module.exports = { shared, put, putBegin, putTick, putPayload, wakeWatchdog };

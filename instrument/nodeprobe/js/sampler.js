@@ -1,0 +1,129 @@
+// Samples one loop's stack through the inspector: with V8's profiler all the time, and live during a stall.
+//
+// The profiler sees into native calls, but can be read only when they return. A live stack has the line of
+// every frame, but one that a native call has held up may show the line after it.
+'use strict';
+
+const { HANDLE } = require('./shared.js');
+const { Sightings, Tree, samplesOf, isProgram, placeOf } = require('./profile.js');
+
+/** The profiler's interval by profile mode. They are not round, so as not to keep step with a timer. */
+const INTERVAL_MS = new Map([
+  ['light', 9.7],
+  ['full', 3.1],
+]);
+/** How often the anchor is replaced, since it collects samples too. */
+const ANCHOR_LIFE_MS = 120_000;
+/** A live stack that took longer than this to come was held up. */
+const PROMPT_MS = 8;
+
+const HANDLE_EXPRESSION = `process[Symbol.for(${JSON.stringify(HANDLE)})]`;
+
+class Sampler {
+  /** How many requests the loop's thread has yet to answer. */
+  pending = 0;
+  #post;
+  #now;
+  #origin;
+  #sources;
+  #emit;
+  #interval = 0;
+  #anchors = 0;
+  #anchoredAt = 0;
+  #capturedAt = 0;
+  #sightings = new Sightings();
+  /** The starts and ends of long busy stretches in the running profile. @type {number[]} */
+  #boundaries = [];
+
+  /**
+   * @param {object} loop
+   * @param {import('./inspector.js').Post} loop.post
+   * @param {() => number} loop.now
+   * @param {number} loop.origin
+   * @param {import('./sources.js').Sources} loop.sources
+   * @param {(samples: import('./profile.js').Sample[]) => void} loop.emit
+   */
+  constructor({ post, now, origin, sources, emit }) {
+    this.#post = post;
+    this.#now = now;
+    this.#origin = origin;
+    this.#sources = sources;
+    this.#emit = emit;
+  }
+
+  /** Starts the profiler, once: doing so walks the whole heap. @param {string} mode */
+  start(mode) {
+    const interval = INTERVAL_MS.get(mode);
+    if (this.#interval > 0 || interval === undefined) return;
+    this.#interval = interval;
+    this.#post('Profiler.enable');
+    this.#post('Profiler.setSamplingInterval', { interval: Math.round(interval * 1000) });
+    this.#post('Profiler.start');
+    this.#anchor();
+  }
+
+  /** V8 discards its profiler with the last profile. A second one, which only the console can start, prevents that. */
+  #anchor() {
+    this.#anchoredAt = this.#now();
+    this.#post('Runtime.evaluate', { expression: `${HANDLE_EXPRESSION}.anchor(${++this.#anchors})`, silent: true });
+  }
+
+  /** Notes the start of a long busy stretch. @param {number} time */
+  beginStretch(time) {
+    if (this.pending === 0) this.#sightings.clear();
+    this.#capturedAt = time;
+    this.addBoundary(time);
+  }
+
+  /** @param {number} time */
+  addBoundary(time) {
+    if (this.#interval > 0 && !(time <= this.#boundaries[this.#boundaries.length - 1])) this.#boundaries.push(time);
+  }
+
+  /** Reports the samples so far. */
+  async cut() {
+    if (this.#interval === 0) return;
+    this.pending++;
+    const stopped = this.#post('Profiler.stop');
+    this.#post('Profiler.start');
+    if (this.#now() - this.#anchoredAt > ANCHOR_LIFE_MS) this.#anchor();
+    const profile = (await stopped)?.profile;
+    this.pending--;
+    if (!profile) return;
+    const boundaries = this.#boundaries;
+    this.#boundaries = boundaries.filter((time) => time > profile.endTime / 1000 - this.#origin);
+    const tree = new Tree(profile.nodes, this.#sightings, (fn, callee) => this.#sources.findCall(fn, callee));
+    this.#emit(samplesOf(profile, tree, { origin: this.#origin, interval: this.#interval, boundaries }));
+  }
+
+  /**
+   * Takes the live stack, innermost frame first. It throws a number, because making an Error there can crash V8.
+   * @returns {Promise<import('./profile.js').CallFrame[] | undefined>}
+   */
+  async capture() {
+    const asked = this.#now();
+    this.pending++;
+    this.#post('Runtime.discardConsoleEntries'); // or enabling would replay them all
+    this.#post('Runtime.enable');
+    const thrown = this.#post('Runtime.evaluate', {
+      expression: `${HANDLE_EXPRESSION}.nudge(); throw 0`,
+      silent: true,
+    });
+    this.#post('Runtime.disable');
+    const details = (await thrown)?.exceptionDetails;
+    this.pending--;
+    if (!details) return undefined;
+    // The first frame is the expression's own.
+    const stack = details.stackTrace?.callFrames.slice(1) ?? [];
+    const prompt = this.#now() - asked < PROMPT_MS;
+    this.#sightings.add(stack, prompt);
+    if (prompt && this.#interval === 0) {
+      const frames = stack.filter(isProgram).map(placeOf);
+      this.#emit([{ frames, time: asked - this.#capturedAt, from: this.#capturedAt, to: asked }]);
+    }
+    this.#capturedAt = this.#now();
+    return stack;
+  }
+}
+
+module.exports = { Sampler };
