@@ -63,6 +63,7 @@ function setDefaultHighWaterMark(objectMode, value) {
 /**
  * What a side's state holds until it changes. Defaults live on the prototype because a server makes
  * several states for each request, and the engine pays for every property that it sets.
+ * @type {Record<string, unknown>}
  */
 const SIDE_DEFAULTS = {
   objectMode: false,

@@ -22,12 +22,14 @@ function Duplex(options) {
   addReadableSide(this, options, true);
   addWritableSide(this, options, true);
   this.allowHalfOpen = options?.allowHalfOpen !== false;
-  if (options?.readable === false)
-    Object.assign(this._readableState, { readable: false, ended: true, endEmitted: true });
-  if (options?.writable === false) {
-    Object.assign(this._writableState, { writable: false, ending: true, ended: true, finished: true });
-  }
+  if (options) disableSides(this, options);
   begin(this, options, resumeBoth);
+}
+
+/** @type {(stream: any, options: {readable?: boolean, writable?: boolean}) => void} */
+function disableSides({ _readableState: reading, _writableState: writing }, { readable, writable }) {
+  if (readable === false) Object.assign(reading, { readable, ended: true, endEmitted: true });
+  if (writable === false) Object.assign(writing, { writable, ending: true, ended: true, finished: true });
 }
 
 /** @param {any} stream */
@@ -57,10 +59,15 @@ function Transform(options) {
     options = { ...options, highWaterMark: null, readableHighWaterMark: 0, writableHighWaterMark };
   }
   Duplex.call(this, options);
-  this._readableState.sync = false;
-  if (typeof options?.transform === 'function') this._transform = options.transform;
-  if (typeof options?.flush === 'function') this._flush = options.flush;
-  this.on('prefinish', flushAfterOwnFinal);
+  addTransformer(this, options);
+}
+
+/** @type {(stream: any, options: any) => void} */
+function addTransformer(stream, options) {
+  stream._readableState.sync = false;
+  if (typeof options?.transform === 'function') stream._transform = options.transform;
+  if (typeof options?.flush === 'function') stream._flush = options.flush;
+  stream.on('prefinish', flushAfterOwnFinal);
 }
 
 /**
@@ -126,5 +133,8 @@ function PassThrough(options) {
 /** @type {Method} */
 extend(PassThrough, Transform)._transform = (chunk, _encoding, callback) => callback(null, chunk);
 
-/** @type {Record<'Duplex' | 'PassThrough' | 'Transform', any>} */
-module.exports = { Duplex, PassThrough, Transform };
+module.exports = /** @type {Record<'Duplex' | 'PassThrough' | 'Transform', any>} */ ({
+  Duplex,
+  PassThrough,
+  Transform,
+});

@@ -35,6 +35,7 @@ function from(iterable, options, Class = Readable) {
   const stream = new Class({ objectMode: true, highWaterMark: 1, ...options });
   let pulling = false;
 
+  /** @returns {Promise<void>} */
   async function pull() {
     pulling = true;
     try {
@@ -50,7 +51,9 @@ function from(iterable, options, Class = Readable) {
       stream.destroy(error);
     }
   }
-  stream._read = () => void (pulling || pull());
+  stream._read = () => {
+    if (!pulling) pull();
+  };
   stream._destroy = (/** @type {unknown} */ error, /** @type {(error: unknown) => void} */ callback) => {
     closeIterator(iterator, error).then(
       () => process.nextTick(callback, error),

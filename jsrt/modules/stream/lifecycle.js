@@ -132,6 +132,7 @@ function begin(stream, options, resume) {
  * @this {any}
  */
 function undestroy() {
+  /** @type {object} */
   const fresh = { constructed: true, destroyed: false, errored: null, errorEmitted: false };
   const open = { ...fresh, closed: false, closeEmitted: false };
   const { _readableState: reading, _writableState: writing } = this;

@@ -31,6 +31,7 @@ function throwIfAborted(signal) {
 function makeIterator(next, close) {
   return Object.assign(Object.create(AsyncIteratorPrototype), {
     next,
+    /** @returns {Promise<IteratorResult<unknown>>} */
     async return() {
       await close();
       return { value: undefined, done: true };

@@ -14,7 +14,9 @@ const SLACK = 1024;
  * @param {boolean} [isDuplex]
  */
 function ReadableState(options, _stream, isDuplex) {
+  /** @type {any[]} */
   this.buffer = [];
+  /** @type {any[]} */
   this.pipes = [];
   if (!options) {
     this.highWaterMark = getDefaultHighWaterMark(false);

@@ -21,6 +21,7 @@ const noCallback = () => {};
  * @param {boolean} [isDuplex]
  */
 function WritableState(options, stream, isDuplex) {
+  /** @type {Write[]} */
   this.buffered = [];
   /** @type {Callback} */
   this.onwrite = (error) => writeReturned(stream, this, error);
@@ -31,6 +32,11 @@ function WritableState(options, stream, isDuplex) {
   if (isDuplex) configureSide(this, options, 'writableObjectMode', 'writableHighWaterMark');
   else configureSide(this, options);
   if (options.decodeStrings === false) this.decodeStrings = false;
+}
+
+/** @this {any} */
+function getBuffer() {
+  return this.buffered.slice(this.bufferedIndex);
 }
 
 Object.assign(WritableState.prototype, SIDE_DEFAULTS, {
@@ -53,10 +59,7 @@ Object.assign(WritableState.prototype, SIDE_DEFAULTS, {
   finished: false,
   /** The callbacks given to end(). */
   endCallbacks: null,
-  /** @this {any} */
-  getBuffer() {
-    return this.buffered.slice(this.bufferedIndex);
-  },
+  getBuffer,
 });
 Object.defineProperty(WritableState.prototype, 'bufferedRequestCount', {
   get() {

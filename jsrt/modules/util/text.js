@@ -1,5 +1,6 @@
 'use strict';
 // Text for terminals: colours, widths and quoting.
+/* eslint-disable no-control-regex -- control characters are what this file looks for */
 
 /** The codes that turn each style on and off. @type {Record<string, number[]>} */
 const colors = Object.assign(Object.create(null), {
@@ -36,7 +37,6 @@ const paint = (text, [on, off]) => `\x1b[${on}m${text}\x1b[${off}m`;
  */
 function stripEscapes(text) {
   if (!text.includes('\x1b') && !text.includes('\x9b')) return text;
-  // eslint-disable-next-line no-control-regex -- control characters are what it looks for
   return text.replace(
     /\x1b\][^\x07\x1b\x9c]*(?:\x07|\x1b\\|\x9c)|(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[ -/]*[0-~]/g,
     '',
@@ -66,7 +66,6 @@ function quote(text) {
     if (!text.includes('"')) mark = '"';
     else if (!text.includes('`') && !text.includes('${')) mark = '`';
   }
-  // eslint-disable-next-line no-control-regex -- control characters are what it looks for
   const special = /[\ud800-\udbff][\udc00-\udfff]|[\x00-\x1f'\\\x7f-\x9f\ud800-\udfff]/g;
   return mark + text.replace(special, (unit) => (unit === "'" && mark !== "'" ? unit : escapeUnit(unit))) + mark;
 }

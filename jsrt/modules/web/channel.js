@@ -5,6 +5,8 @@ const { missingArgs } = require('../internal/errors.js');
 const { cloneWithTransfer } = require('./clone.js');
 const { Event, EventTarget, PERMIT, defineHandler, fire, ownState, present, requirePermit } = require('./target.js');
 
+/** @typedef {any} AnyEvent A message, or the news that the other port has closed. */
+
 const { hold, post } = binding('web');
 const nameSpan = binding('trace').name;
 
@@ -30,7 +32,7 @@ let entangle;
 class MessagePort extends EventTarget {
   /** @type {MessagePort | undefined} */
   #peer;
-  /** What arrived before the port was started. @type {Event[]} */
+  /** What arrived before the port was started. @type {AnyEvent[]} */
   #backlog = [];
   #started = false;
   #listening = false;
@@ -60,12 +62,12 @@ class MessagePort extends EventTarget {
     };
   }
 
-  /** @param {Event} event */
+  /** @param {AnyEvent} event */
   #receive(event) {
     post(() => this.#deliver(event));
   }
 
-  /** @param {Event} event */
+  /** @param {AnyEvent} event */
   #deliver(event) {
     if (this.#closed) return;
     const isClose = event.type === 'close';
