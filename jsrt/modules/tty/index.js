@@ -1,0 +1,77 @@
+'use strict';
+
+const { unsupported } = require('../internal/errors.js');
+const { validateInteger } = require('../internal/validate.js');
+
+/** @param {unknown} fd */
+function isatty(fd) {
+  return typeof fd === 'number' && fd === (fd | 0) && fd >= 0 && binding('os').isatty(fd);
+}
+
+/** Bits of colour, by the value of FORCE_COLOR. @type {Record<string, number>} */
+const FORCED_DEPTHS = { '': 4, true: 4, 1: 4, 2: 8, 3: 24 };
+
+function getColorDepth(env = process.env) {
+  const { COLORTERM, FORCE_COLOR, NO_COLOR, NODE_DISABLE_COLORS, TERM = '', TMUX } = env;
+  if (FORCE_COLOR !== undefined) return FORCED_DEPTHS[FORCE_COLOR] ?? 1;
+  if (NO_COLOR || NODE_DISABLE_COLORS || TERM === 'dumb') return 1;
+  if (TMUX || COLORTERM === 'truecolor' || COLORTERM === '24bit') return 24;
+  if (TERM.startsWith('xterm-256')) return 8;
+  return COLORTERM || /ansi|color|linux|^(rxvt|screen|vt100|vt220|xterm)/.test(TERM) ? 4 : 1;
+}
+
+/** @param {any} [count] @param {NodeJS.ProcessEnv} [env] */
+function hasColors(count = 16, env) {
+  if (typeof count === 'object') [count, env] = [16, count];
+  validateInteger(count, 'count', 2);
+  return count <= 2 ** getColorDepth(env);
+}
+
+/** @param {any} stream @param {string} sequence @param {Function} [callback] */
+const control = (stream, sequence, callback) => stream.write(sequence, callback);
+
+/** @param {number} distance @param {string} back @param {string} forward */
+const move = (distance, back, forward) => (distance ? `\x1b[${Math.abs(distance)}${distance < 0 ? back : forward}` : '');
+
+/** Its methods are those of process.stdout and process.stderr on a terminal. No other terminal can be opened. */
+class WriteStream {
+  constructor() {
+    throw unsupported('Making a tty.WriteStream');
+  }
+
+  /** @this {{fd: number}} @returns {number[]} */
+  getWindowSize() {
+    return binding('os').windowSize(this.fd);
+  }
+
+  /** @param {number} direction @param {Function} [callback] */
+  clearLine(direction, callback) {
+    return control(this, `\x1b[${direction < 0 ? 1 : direction > 0 ? 0 : 2}K`, callback);
+  }
+
+  /** @param {Function} [callback] */
+  clearScreenDown(callback) {
+    return control(this, '\x1b[0J', callback);
+  }
+
+  /** @param {number} x @param {any} [y] @param {Function} [callback] */
+  cursorTo(x, y, callback) {
+    if (typeof y === 'number') return control(this, `\x1b[${y + 1};${x + 1}H`, callback);
+    return control(this, `\x1b[${x + 1}G`, y ?? callback);
+  }
+
+  /** @param {number} dx @param {number} dy @param {Function} [callback] */
+  moveCursor(dx, dy, callback) {
+    return control(this, move(dx, 'D', 'C') + move(dy, 'A', 'B'), callback);
+  }
+}
+WriteStream.prototype.getColorDepth = getColorDepth;
+WriteStream.prototype.hasColors = hasColors;
+
+class ReadStream {
+  constructor() {
+    throw unsupported('Making a tty.ReadStream');
+  }
+}
+
+module.exports = { ReadStream, WriteStream, isatty };
