@@ -10,6 +10,7 @@ import (
 	"github.com/loopscope/loopscope/jsrt/modules/os"
 	"github.com/loopscope/loopscope/jsrt/modules/querystring"
 	"github.com/loopscope/loopscope/jsrt/modules/url"
+	"github.com/loopscope/loopscope/jsrt/modules/zlib"
 )
 
 var poolBindings = map[string]host.Binding{
@@ -21,4 +22,5 @@ var poolBindings = map[string]host.Binding{
 	"os":            os.Bind,
 	"querystring":   querystring.Bind,
 	"url":           url.Bind,
+	"zlib":          zlib.Bind,
 }
