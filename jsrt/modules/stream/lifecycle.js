@@ -69,7 +69,7 @@ function destroy(error, callback) {
   recordError(this, error);
   raise(this, 'destroyed');
   if ((this._writableState ?? this._readableState).constructed) runDestroy(this, error, callback);
-  else constructing.get(this).destroy = (/** @type {unknown} */ late) => runDestroy(this, late || error, callback);
+  else constructing.get(this).destroy = (/** @type {unknown} */ late) => runDestroy(this, error || late, callback);
   return this;
 }
 

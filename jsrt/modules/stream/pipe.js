@@ -80,7 +80,8 @@ function pipe(source, destination, options) {
     destination.removeListener('error', onError);
     source.removeListener('end', onEnd);
     source.removeListener('data', onData);
-    if (congested.has(destination) && state.pipes.length > 0) onDrain();
+    // The 'drain' that the source waits for would now go unheard.
+    if (congested.has(destination) && destination._writableState?.needDrain !== false) onDrain();
     congested.delete(destination);
   }
 

@@ -197,7 +197,9 @@ class Pipeline {
     } else {
       throw invalidReturnValue('AsyncIterable or Promise', 'destination', result);
     }
-    this.adopt(output, { readable: false, writable: true }, true);
+    // The callback reports the error, so it is not left to be uncaught here.
+    output.on('error', () => {});
+    this.teardowns.push((error) => error && output.destroy(error));
     return output;
   }
 

@@ -64,6 +64,7 @@ proto.isPaused = function isPaused() {
 /** @type {Method} */
 proto.pause = function pause() {
   const state = this._readableState;
+  if (state.destroyed) return this;
   if (state.flowing !== false) {
     state.flowing = false;
     this.emit('pause');
@@ -75,6 +76,7 @@ proto.pause = function pause() {
 /** @type {Method} */
 proto.resume = function resume() {
   const state = this._readableState;
+  if (state.destroyed) return this;
   if (!state.flowing) {
     state.flowing = !state.readableListening;
     if (!state.resumeScheduled) process.nextTick(startFlowing, this, state);

@@ -73,7 +73,7 @@ const errorOf = (stream) => stream?._writableState?.errored || stream?._readable
 const isErrored = (stream) => Boolean(errorOf(stream));
 
 /** @type {Test} */
-const isDisturbed = (stream) => Boolean(stream?.readableDidRead || stream?.readableAborted);
+const isDisturbed = (stream) => Boolean(stream?.readableDidRead);
 
 /**
  * Destroys any kind of stream. One cut short without an error gets an AbortError.

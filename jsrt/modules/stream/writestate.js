@@ -130,7 +130,7 @@ function writeReturned(stream, state, error) {
   } else {
     // Nobody is waiting to hear of this write, so it needs no tick.
     state.pendingcb--;
-    if (state.ending) finishIfDone(stream, state, true);
+    if (state.ending && !state.bufferProcessing) finishIfDone(stream, state, true);
   }
 }
 
@@ -149,7 +149,7 @@ function reportWrites(stream, state, callback, count) {
   if (callback !== noCallback) nameSpan(callback);
   while (count-- > 0) {
     state.pendingcb--;
-    callback(state.errored ?? null);
+    callback(null);
   }
   if (state.destroyed) abandon(state);
   if (state.ending) finishIfDone(stream, state, true);
