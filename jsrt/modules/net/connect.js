@@ -155,12 +155,9 @@ function attempt(socket, remote, local, settle) {
     if (socket._handle !== handle) return;
     if (status < 0) return settle(systemError(status, 'connect', remote));
     settle();
-    socket.connecting = false;
     socket._localName = undefined;
     socket._applyOptions();
-    socket.emit('connect');
-    socket.emit('ready');
-    if (!socket.isPaused()) socket.read(0);
+    socket._opened();
   };
 }
 

@@ -113,6 +113,14 @@ func (s *Stream) adopt(fd int) error {
 	return nil
 }
 
+// Swap puts the non-blocking fd in place of the stream's descriptor, which passes to the caller.
+func (s *Stream) Swap(fd int) (old int, err error) {
+	old = s.fd
+	s.watcher.Stop()
+	s.attach(fd, s.ready)
+	return old, s.update()
+}
+
 // name describes one end of a TCP socket. For anything else the family is empty.
 func (s *Stream) name(peer bool) (ip netip.Addr, family string, port int) {
 	get := unix.Getsockname

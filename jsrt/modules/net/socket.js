@@ -93,6 +93,13 @@ class Methods extends Duplex {
     if (this.timeout) native.setTimeout(handle, Math.min(this.timeout, MAX_TIMEOUT));
   }
 
+  _opened() {
+    this.connecting = false;
+    this.emit('connect');
+    this.emit('ready');
+    if (!this.isPaused()) this.read(0);
+  }
+
   _applyOptions() {
     if (this._noDelay) native.setNoDelay(this._handle, true);
     if (this._keepAlive >= 0) native.setKeepAlive(this._handle, true, this._keepAlive);
@@ -169,6 +176,7 @@ class Methods extends Duplex {
       this._reading = false;
       this._localName = undefined;
       native.close(handle);
+      this._released?.();
     }
     done(error);
     if (handle === null) process.nextTick(() => this.emit('close'));
@@ -336,7 +344,8 @@ const events = {
   },
   end(socket, status) {
     socket._reading = false;
-    if (status < 0) return socket.destroy(systemError(status, 'read'));
+    const error = status < 0 ? systemError(status, 'read') : socket._endError?.();
+    if (error) return socket.destroy(error);
     socket.push(null);
     socket.read(0);
   },
