@@ -2,7 +2,7 @@
 // The state of a stream's readable side, and the buffer in it. Packages read it as `_readableState`,
 // so its fields have the names that they expect.
 
-const { SIDE_DEFAULTS, configureSide, getDefaultHighWaterMark } = require('./base.js');
+const { SIDE_DEFAULTS, configureSide, defineAccessors, getDefaultHighWaterMark } = require('./base.js');
 
 /** How many spent slots the buffer tolerates at its front before the rest are moved down. */
 const SLACK = 1024;
@@ -46,9 +46,12 @@ Object.assign(ReadableState.prototype, SIDE_DEFAULTS, {
   decoder: null,
   encoding: null,
 });
-Object.defineProperty(ReadableState.prototype, 'pipesCount', {
-  get() {
+defineAccessors(ReadableState.prototype, {
+  pipesCount() {
     return this.pipes.length;
+  },
+  awaitDrainWriters() {
+    return this.pipes.length > 1 ? this.congested : ([...(this.congested ?? [])][0] ?? null);
   },
 });
 

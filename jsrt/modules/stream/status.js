@@ -70,10 +70,10 @@ function isWritable(stream) {
 const errorOf = (stream) => stream?._writableState?.errored || stream?._readableState?.errored || null;
 
 /** @type {Test} */
-const isErrored = (stream) => Boolean(errorOf(stream));
+const isErrored = (stream) => Boolean((stream?._readableState ?? stream?._writableState)?.errorEmitted);
 
 /** @type {Test} */
-const isDisturbed = (stream) => Boolean(stream?.readableDidRead);
+const isDisturbed = (stream) => Boolean(stream?.readableDidRead || stream?.readableAborted);
 
 /**
  * Destroys any kind of stream. One cut short without an error gets an AbortError.

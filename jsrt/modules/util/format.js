@@ -10,7 +10,7 @@ const inspect = (value, options) => require('./inspect.js').inspect(value, optio
 function hasOwnText(object) {
   return ['toString', Symbol.toPrimitive].some((key) => {
     const method = object[key];
-    if (typeof method !== 'function' || (key === 'toString' && method === Buffer.prototype.toString)) return false;
+    if (typeof method !== 'function') return false;
     return Object.hasOwn(object, key) || !Function.prototype.toString.call(method).includes('[native code]');
   });
 }

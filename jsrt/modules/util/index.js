@@ -128,6 +128,36 @@ async function aborted(signal, resource) {
   return new Promise((resolve) => require('../events/statics.js').onAbort(signal, resolve));
 }
 
+/** @param {number} errno */
+function getSystemErrorName(errno) {
+  check.validateNumber(errno, 'err');
+  if (errno >= 0 || !Number.isInteger(errno)) throw errors().outOfRange('err', 'a negative integer', errno);
+  const numbers = require('../os/index.js').constants.errno;
+  return Object.keys(numbers).find((name) => numbers[name] === -errno) ?? `Unknown system error ${errno}`;
+}
+
+/** @param {number} [count] */
+function getCallSites(count = 10) {
+  check.validateInteger(count, 'frameCount', 1, 200);
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  Object.assign(Error, {
+    stackTraceLimit: count,
+    prepareStackTrace: (/** @type {Error} */ _, /** @type {unknown} */ sites) => sites,
+  });
+  try {
+    const holder = { stack: /** @type {NodeJS.CallSite[]} */ ([]) };
+    Error.captureStackTrace(holder, getCallSites);
+    return holder.stack.map((site) => ({
+      functionName: site.getFunctionName() ?? '',
+      scriptName: site.getFileName(),
+      lineNumber: site.getLineNumber(),
+      columnNumber: site.getColumnNumber(),
+    }));
+  } finally {
+    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  }
+}
+
 const util = {
   _extend: (/** @type {object} */ target, /** @type {object} */ source) => Object.assign(target, source),
   aborted,
@@ -137,6 +167,8 @@ const util = {
   deprecate,
   format,
   formatWithOptions,
+  getCallSites,
+  getSystemErrorName,
   inherits,
   isArray: Array.isArray,
   promisify,

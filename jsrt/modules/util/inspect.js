@@ -157,13 +157,14 @@ class Printer {
     const identity = { name, tag: tagShows ? tag : '' };
     const shape = shapeOf(this, value, identity);
     const keys = this.keys(value, shape);
-    const { open = '{', isList } = shape;
+    const { isList } = shape;
     const close = isList ? ']' : '}';
-    let base = shape.base ?? '';
+    let { base = '', open = '{' } = shape;
     if (keys.length === 0 && !shape.items) return base ? this.style(base, shape.style ?? '') : open + close;
 
     const level = this.path.length;
     if (level > this.depth) {
+      if (shape.style === 'regexp') return this.style(base, shape.style);
       const title = heading(identity, isList ? 'Array' : 'Object').trimEnd();
       return this.style(name === null ? title : `[${title}]`, 'special');
     }
@@ -178,7 +179,9 @@ class Printer {
     const entries = [...items, ...(sorted && isList ? properties.sort(order) : properties)];
     if (sorted && !isList) entries.sort(order);
     const number = this.references?.get(value);
-    if (number) base = `${this.style(`<ref *${number}>`, 'special')} ${base}`.trimEnd();
+    const mark = number && this.style(`<ref *${number}>`, 'special');
+    if (mark && this.options.compact === true) open = `${mark} ${open}`;
+    else if (mark) base = `${mark} ${base}`.trimEnd();
     const block = { base, open, close, entries, list: isList && value, height: this.lastLevel - level };
     return layOut(block, this.options, this.indent);
   }
@@ -213,6 +216,7 @@ class Printer {
     if (typeof key === 'symbol') label = this.style(String(key), 'symbol');
     else if (key === '__proto__') label = "['__proto__']";
     else label = /^[a-zA-Z_]\w*$/.test(key) ? key : this.style(quote(key), 'string');
+    if (!Object.hasOwn(owner, key)) return `${this.style(`[${label}]`, 'string')}:${gap}${text}`;
     return `${Object.prototype.propertyIsEnumerable.call(owner, key) ? label : `[${label}]`}:${gap}${text}`;
   }
 }

@@ -49,12 +49,14 @@ const displayWidth = (text) => binding('util').displayWidth(stripEscapes(text));
 /** @type {Record<string, string>} */
 const ESCAPES = { '\b': '\\b', '\t': '\\t', '\n': '\\n', '\f': '\\f', '\r': '\\r', '\\': '\\\\', "'": "\\'" };
 
-/** @param {string} unit One character, or a surrogate pair, which stays as it is. */
-function escapeUnit(unit) {
-  if (unit.length > 1) return unit;
-  const hex = unit.charCodeAt(0).toString(16);
-  return ESCAPES[unit] ?? (hex.length > 2 ? `\\u${hex}` : `\\x${hex.toUpperCase().padStart(2, '0')}`);
-}
+/** @param {string} char */
+const escapeChar = (char) => ESCAPES[char] ?? `\\x${char.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`;
+
+/**
+ * JSON escapes half a surrogate pair as Node does, and leaves a whole one alone.
+ * @param {string} char
+ */
+const escapeSurrogate = (char) => (char >= '\ud800' ? JSON.stringify(char).slice(1, -1) : char);
 
 /**
  * Writes a string as a literal, in whichever quotes need no escaping.
@@ -66,8 +68,8 @@ function quote(text) {
     if (!text.includes('"')) mark = '"';
     else if (!text.includes('`') && !text.includes('${')) mark = '`';
   }
-  const special = /[\ud800-\udbff][\udc00-\udfff]|[\x00-\x1f'\\\x7f-\x9f\ud800-\udfff]/g;
-  return mark + text.replace(special, (unit) => (unit === "'" && mark !== "'" ? unit : escapeUnit(unit))) + mark;
+  const body = text.replace(mark === "'" ? /[\x00-\x1f'\\\x7f-\x9f]/g : /[\x00-\x1f\\\x7f-\x9f]/g, escapeChar);
+  return mark + (/^[ -~]*$/.test(body) ? body : Array.from(body, escapeSurrogate).join('')) + mark;
 }
 
 /** @type {(n: number | bigint, separators?: boolean) => string} */
