@@ -170,10 +170,14 @@ proto.removeListener = function removeListener(type, listener) {
     delete events[type];
     this._eventsCount--;
   } else {
-    let at = list.length - 1;
+    // A wrapper is listed once, and the native search keeps the firing of many once() listeners cheap.
+    let at = listener.listener ? list.indexOf(listener) : -1;
+    if (at < 0) at = list.length - 1;
     while (at >= 0 && list[at] !== listener && list[at].listener !== listener) at--;
     if (at < 0) return this;
-    events[type] = list.length === 2 ? list[1 - at] : keepWarned(list, list.toSpliced(at, 1));
+    const rest = list.slice();
+    rest.splice(at, 1);
+    events[type] = rest.length === 1 ? rest[0] : keepWarned(list, rest);
   }
   if (events.removeListener !== undefined) this.emit('removeListener', type, removed);
   return this;

@@ -22,8 +22,12 @@ function hearErrorsFirst(emitter, listener) {
   else emitter.on('error', listener);
 }
 
-/** @param {any} stream */
-const isStdio = (stream) => stream === process.stdout || stream === process.stderr;
+/**
+ * The descriptor is checked first because reading process.stdout makes that stream.
+ * @param {any} stream
+ */
+const isStdio = (stream) =>
+  (stream.fd === 1 && stream === process.stdout) || (stream.fd === 2 && stream === process.stderr);
 
 /**
  * What Readable's pipe() does.

@@ -6,6 +6,9 @@ const types = require('./types.js');
 const { kindOf } = binding('util');
 const { propertyIsEnumerable, toString } = Object.prototype;
 
+/** Listing a longer one's keys would cost far more than comparing its items, so only those are compared. */
+const MAX_TYPED_ARRAY_FOR_KEYS = 10_000;
+
 /** @param {unknown} value */
 const isObject = (value) => typeof value === 'object' && value !== null;
 
@@ -112,10 +115,10 @@ class Comparison {
     const symbols = Object.getOwnPropertySymbols(object).filter(
       (key) => !this.loose && propertyIsEnumerable.call(object, key),
     );
-    // Listing a big buffer's indexes would cost far more than comparing it did.
-    if (ArrayBuffer.isView(object)) return symbols;
+    const isTyped = types.isTypedArray(object);
+    if (isTyped && object.length > MAX_TYPED_ARRAY_FOR_KEYS) return symbols;
     const names = Object.keys(object);
-    return [...(this.partial && Array.isArray(object) ? names.slice(object.length) : names), ...symbols];
+    return [...(isTyped || (this.partial && Array.isArray(object)) ? names.slice(object.length) : names), ...symbols];
   }
 
   /** @type {(a: any, b: any) => boolean} */

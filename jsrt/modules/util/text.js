@@ -49,6 +49,9 @@ const displayWidth = (text) => binding('util').displayWidth(stripEscapes(text));
 /** @type {Record<string, string>} */
 const ESCAPES = { '\b': '\\b', '\t': '\\t', '\n': '\\n', '\f': '\\f', '\r': '\\r', '\\': '\\\\', "'": "\\'" };
 
+/** Anything but printable ASCII that needs no escape. */
+const NOT_PLAIN = /[^ -&(-[\]-~]/;
+
 /** @param {string} char */
 const escapeChar = (char) => ESCAPES[char] ?? `\\x${char.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`;
 
@@ -63,13 +66,14 @@ const escapeSurrogate = (char) => (char >= '\ud800' ? JSON.stringify(char).slice
  * @param {string} text
  */
 function quote(text) {
+  if (!NOT_PLAIN.test(text)) return `'${text}'`;
   let mark = "'";
   if (text.includes("'")) {
     if (!text.includes('"')) mark = '"';
     else if (!text.includes('`') && !text.includes('${')) mark = '`';
   }
   const body = text.replace(mark === "'" ? /[\x00-\x1f'\\\x7f-\x9f]/g : /[\x00-\x1f\\\x7f-\x9f]/g, escapeChar);
-  return mark + (/^[ -~]*$/.test(body) ? body : Array.from(body, escapeSurrogate).join('')) + mark;
+  return mark + Array.from(body, escapeSurrogate).join('') + mark;
 }
 
 /** @type {(n: number | bigint, separators?: boolean) => string} */

@@ -51,7 +51,7 @@ const types = {
   isSetIterator: isTagged('Set Iterator'),
   isStringObject: isKind('String'),
   isSymbolObject: hasBrand(Symbol, 'valueOf'),
-  isTypedArray: (value) => typedArrayTag.get.call(value) !== undefined,
+  isTypedArray: (value) => ArrayBuffer.isView(value) && typedArrayTag.get.call(value) !== undefined,
   isWeakMap: hasBrand(WeakMap, 'has'),
   isWeakSet: hasBrand(WeakSet, 'has'),
 };
