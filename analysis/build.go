@@ -60,6 +60,9 @@ func (s *Source) onTick(r *record.Record) {
 func (s *Source) inStartup() bool { return s.tick != nil && s.tick.Number == 0 }
 
 func (s *Source) startTick(number uint64, inferred bool) {
+	if s.history.newest == 0 && s.workload.born.IsZero() {
+		s.workload.born = s.wallTime(s.cursor)
+	}
 	t := s.history.next()
 	t.Origin, t.Number, t.Wall, t.Start, t.Inferred = s.origin, number, s.wall, s.cursor, inferred
 	s.tick, s.number, s.stopped, s.phase = t, number, false, loopcore.PhaseScript

@@ -136,6 +136,11 @@ func (s *Source) onSample(r *record.Record) {
 // Profile returns where the loops' busy time went in a period, to the whole second.
 func (w *Workload) Profile(from, to time.Time) Profile {
 	w.mu.Lock()
+	for _, earliest := range []time.Time{w.born, to.Add(-w.config.ProfileWindow)} {
+		if from.Before(earliest) && earliest.Before(to) {
+			from = earliest
+		}
+	}
 	index := map[profileKey]int{}
 	var entries []profileEntry
 	for _, second := range w.profile.seconds {

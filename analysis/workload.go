@@ -58,6 +58,8 @@ type Workload struct {
 	config  Config
 	out     Outputs
 	sources []*Source
+	// born is the time of the first tick.
+	born time.Time
 	// departed is the history of the loop that ended last, so that a finished program can still be looked at.
 	departed []*Tick
 	sites    map[Site]*Site

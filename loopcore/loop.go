@@ -43,6 +43,7 @@ type Loop struct {
 	// now is the latest clock reading. While there is an observer it is renewed
 	// after every callback, so one reading ends a callback and starts the next.
 	now      time.Duration
+	waited   time.Duration
 	phase    Phase
 	refs     int
 	stopping bool
@@ -123,11 +124,11 @@ func (l *Loop) pollTimeout() time.Duration {
 		!l.pending.empty() || l.idle.active > 0 || !l.closing.empty() {
 		return 0
 	}
-	due, ok := l.timers.next()
-	if !ok {
-		return Forever
+	now := l.freshNow()
+	if due, ok := l.timers.next(); ok {
+		return max(due-now, 0)
 	}
-	return max(due-l.freshNow(), 0)
+	return Forever
 }
 
 // freshNow reads the clock unless observing has just done so.
@@ -146,6 +147,9 @@ func (l *Loop) Stop() { l.stopping = true }
 
 // Phase is the phase being run; outside Run it is [PhaseScript].
 func (l *Loop) Phase() Phase { return l.phase }
+
+// IdleTime is how long the loop has been blocked in poll, in all.
+func (l *Loop) IdleTime() time.Duration { return l.waited }
 
 // Close releases the loop's descriptors and abandons queued work. Later posts are refused.
 func (l *Loop) Close() error {

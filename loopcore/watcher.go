@@ -99,7 +99,10 @@ func (l *Loop) poll(timeout time.Duration) error {
 		if ready, err = l.wait(timeout); err != nil {
 			return fmt.Errorf("polling: %w", err)
 		}
-		l.now = Now()
+		entered := l.now
+		if l.now = Now(); timeout != 0 {
+			l.waited += l.now - entered
+		}
 	}
 	posted := l.inbox.take()
 	if l.observer != nil {
