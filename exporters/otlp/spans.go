@@ -1,0 +1,243 @@
+package otlp
+
+import (
+	"context"
+	"encoding/binary"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+
+	"github.com/loopscope/loopscope/analysis"
+	"github.com/loopscope/loopscope/instrument/record"
+	"github.com/loopscope/loopscope/loopcore"
+)
+
+// Within a trace, spans are numbered: callbacks by their index, and the others from these.
+const (
+	rootSpan  = 1 << 32 // and the phases, by adding theirs
+	waitSpan  = rootSpan + uint64(loopcore.NumPhases)
+	earlySpan = 1 << 33 // added to those in the early copy of a tick
+
+	// A tick's spans are handed on in pieces of about this size, so that no batch is too large to send.
+	maxPiece = 256 << 10
+	// maxCachedFields bounds each cache of encoded fields.
+	maxCachedFields = 1024
+)
+
+func spanIDOf(trace *analysis.TraceID, span uint64) uint64 {
+	return binary.BigEndian.Uint64(trace[8:]) + span*0x9e3779b97f4a7c15
+}
+
+func named(name string) wire {
+	return wire(nil).text(spanName, name).number(spanKind, uint64(tracepb.Span_SPAN_KIND_INTERNAL))
+}
+
+var (
+	rootFields  = named("tick")
+	waitFields  = named("poll.wait").string("eventloop.phase", loopcore.PhasePoll.String())
+	phaseFields = func() (fields [loopcore.NumPhases]wire) {
+		for p := range loopcore.NumPhases {
+			fields[p] = named(p.String()).string("eventloop.phase", p.String())
+		}
+		return fields
+	}()
+	scheduledByLink, delayedByLink, requestLink = linkRole("scheduled_by"), linkRole("delayed_by"), linkRole("request")
+)
+
+func linkRole(role string) wire { return wire(nil).stringIn(linkAttributes, "eventloop.link", role) }
+
+// callbackKey is all that the constant fields of a callback's span depend on.
+type callbackKey struct {
+	site, scheduledAt *analysis.Site
+	kind              loopcore.Kind
+	phase             loopcore.Phase
+}
+
+// encoder writes the spans of a tick as the repeated field of a ScopeSpans.
+type encoder struct {
+	out   wire
+	tick  *analysis.Tick
+	trace analysis.TraceID
+
+	fields     map[callbackKey]wire
+	lastKey    callbackKey
+	lastFields wire
+}
+
+// encode passes the tick's spans to emit, with their number, in one piece or more.
+func (e *encoder) encode(t *analysis.Tick, emit func(spans []byte, n int)) {
+	e.out, e.tick, e.trace = e.out[:0], t, t.TraceID()
+	root := uint64(rootSpan)
+	if t.Early {
+		root += earlySpan
+	}
+	n := t.Spans() - len(t.Callbacks)
+	if !t.Partial {
+		e.root(root)
+		e.phases(root)
+	}
+	for i := range t.Callbacks {
+		if len(e.out) > maxPiece {
+			emit(e.out, n)
+			e.out, n = e.out[:0], 0
+		}
+		e.callback(&t.Callbacks[i], root)
+		n++
+	}
+	emit(e.out, n)
+	e.tick = nil
+}
+
+// begin starts a span. A parent of 0 is none.
+func (e *encoder) begin(span, parent uint64, when analysis.Interval, fields wire) (wire, int) {
+	w, start := e.out.open(scopeSpansSpan)
+	w = w.traceID(spanTraceID, &e.trace).id(spanID, spanIDOf(&e.trace, span))
+	if parent != 0 {
+		w = w.id(spanParentID, spanIDOf(&e.trace, parent))
+	}
+	w = w.fixed(spanStart, uint64(e.tick.Wall+when.Start)).fixed(spanEnd, uint64(e.tick.Wall+when.End))
+	return append(w, fields...), start
+}
+
+func (e *encoder) root(root uint64) {
+	t := e.tick
+	w, start := e.begin(root, 0, t.Interval, rootFields)
+	w = w.int("eventloop.tick", int64(t.Number)).milliseconds("eventloop.busy_ms", t.Busy()).bool("eventloop.stall", t.Stall != nil).
+		flag("eventloop.inferred", t.Inferred).flag("eventloop.unfinished", t.Unfinished)
+	if st := t.Stall; st != nil {
+		w = w.string("eventloop.stall.id", st.ID).string("eventloop.stall.cause", st.Cause.String()).
+			milliseconds("eventloop.stall.lag_ms", st.Length).string("code.stacktrace", stackText(st.Stack))
+		if st.Culprit != nil {
+			w = w.string("eventloop.stall.culprit", st.Culprit.String())
+		}
+	}
+	e.out = e.throw(w, t.Throw).close(start)
+}
+
+func (e *encoder) phases(root uint64) {
+	t := e.tick
+	for p := loopcore.PhaseTimers; p < loopcore.NumPhases; p++ {
+		if !t.HasPhase(p) {
+			continue
+		}
+		w, start := e.begin(root+uint64(p), root, t.Phases[p], phaseFields[p])
+		e.out = w.flag("eventloop.inferred", t.Inferred).flag("eventloop.unfinished", t.Unfinished && t.Phases[p].End == t.End).close(start)
+	}
+	if !t.Polled {
+		return
+	}
+	w, start := e.begin(root-rootSpan+waitSpan, root+uint64(loopcore.PhasePoll), t.Wait, waitFields)
+	switch {
+	case t.PollTimeout >= 0:
+		w = w.milliseconds("eventloop.poll.timeout_ms", t.PollTimeout)
+	case t.PollTimeout == loopcore.Forever:
+		w = w.milliseconds("eventloop.poll.timeout_ms", -time.Millisecond)
+	}
+	if t.PollEvents != analysis.UnknownEvents {
+		w = w.int("eventloop.poll.events", int64(t.PollEvents))
+	}
+	e.out = w.flag("eventloop.inferred", t.Inferred).flag("eventloop.unfinished", t.Unfinished && t.Wait.End == t.End).close(start)
+}
+
+func (e *encoder) callback(c *analysis.Callback, root uint64) {
+	parent := uint64(c.Parent)
+	if parent == 0 {
+		parent = root + uint64(c.Phase) // PhaseScript is 0, which gives the root itself.
+	}
+	w, start := e.begin(uint64(c.Index), parent, c.Interval, e.constantFields(c))
+	if c.Due != 0 {
+		w = w.milliseconds("eventloop.timer.delay_ms", c.Delay).milliseconds("eventloop.timer.drift_ms", c.Drift())
+	}
+	w = e.linkTo(w.flag("eventloop.inferred", c.Inferred).flag("eventloop.unfinished", c.Unfinished), c.ScheduledBy, scheduledByLink)
+	if c.Detail != nil {
+		w = e.detail(w, c.Detail)
+	}
+	e.out = w.close(start)
+}
+
+func (e *encoder) constantFields(c *analysis.Callback) wire {
+	key := callbackKey{c.Site, c.ScheduledAt, c.Kind, c.Phase}
+	if key == e.lastKey && e.lastFields != nil {
+		return e.lastFields
+	}
+	w := e.fields[key]
+	if w == nil {
+		name := c.Kind.String()
+		if c.Site != nil && c.Site.Function != "" {
+			name += " " + c.Site.Function
+		}
+		w = named(name).string("eventloop.phase", c.Phase.String()).string("eventloop.callback.kind", c.Kind.String())
+		if site := c.Site; site != nil {
+			w = w.string("code.function.name", site.Function).string("code.file.path", site.File)
+			if site.Line > 0 {
+				w = w.int("code.line.number", int64(site.Line))
+			}
+		}
+		if c.ScheduledAt != nil {
+			w = w.string("eventloop.scheduled_at", c.ScheduledAt.Location())
+		}
+		if e.fields == nil || len(e.fields) >= maxCachedFields {
+			e.fields = map[callbackKey]wire{}
+		}
+		e.fields[key] = w
+	}
+	e.lastKey, e.lastFields = key, w
+	return w
+}
+
+func (e *encoder) detail(w wire, d *analysis.Detail) wire {
+	if d.DelayedBy != nil {
+		w = e.linkTo(w.string("eventloop.timer.delayed_by", d.DelayedBy.String()), d.DelayedBySpan, delayedByLink)
+	}
+	if d.Op != "" {
+		w = w.string("eventloop.work.operation", d.Op).milliseconds("eventloop.work.queued_ms", d.Queued)
+	}
+	if d.Count > 0 {
+		w = w.int("eventloop.callback.count", int64(d.Count)).milliseconds("eventloop.callback.total_ms", d.Total)
+	}
+	w = w.string("http.request.method", d.Method).string("url.path", d.Path).string("code.stacktrace", stackText(d.Stack))
+	if d.Traceparent != "" {
+		carrier := propagation.MapCarrier{"traceparent": d.Traceparent}
+		if caller := trace.SpanContextFromContext(propagation.TraceContext{}.Extract(context.Background(), carrier)); caller.IsValid() {
+			traceID, span := analysis.TraceID(caller.TraceID()), caller.SpanID()
+			w = w.link(&traceID, binary.BigEndian.Uint64(span[:]), requestLink)
+		}
+	}
+	return e.throw(w, d.Throw)
+}
+
+func (e *encoder) linkTo(w wire, ref record.SpanRef, role wire) wire {
+	if ref == 0 {
+		return w
+	}
+	traceID := e.tick.Origin.TraceID(ref.Tick(e.tick.Number))
+	return w.link(&traceID, spanIDOf(&traceID, uint64(ref.Index())), role)
+}
+
+func (w wire) link(trace *analysis.TraceID, span uint64, role wire) wire {
+	w, start := w.open(spanLinks)
+	return append(w.traceID(linkTraceID, trace).id(linkSpanID, span), role...).close(start)
+}
+
+func (e *encoder) throw(w wire, t *analysis.Throw) wire {
+	if t == nil {
+		return w
+	}
+	w, event := w.open(spanEvents)
+	w = w.fixed(eventTime, uint64(e.tick.Wall+t.Time)).text(eventName, "exception").
+		stringIn(eventAttributes, "exception.type", t.Type).stringIn(eventAttributes, "exception.message", t.Message).
+		stringIn(eventAttributes, "exception.stacktrace", t.Stack).close(event)
+	w, status := w.open(spanStatus)
+	return w.text(statusMessage, t.Message).number(statusCode, uint64(tracepb.Status_STATUS_CODE_ERROR)).close(status)
+}
+
+func stackText(stack []*analysis.Site) string {
+	lines := make([]string, len(stack))
+	for i, frame := range stack {
+		lines[i] = frame.String()
+	}
+	return strings.Join(lines, "\n")
+}
