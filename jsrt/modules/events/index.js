@@ -175,9 +175,7 @@ proto.removeListener = function removeListener(type, listener) {
     if (at < 0) at = list.length - 1;
     while (at >= 0 && list[at] !== listener && list[at].listener !== listener) at--;
     if (at < 0) return this;
-    const rest = list.slice();
-    rest.splice(at, 1);
-    events[type] = rest.length === 1 ? rest[0] : keepWarned(list, rest);
+    events[type] = list.length === 2 ? list[1 - at] : keepWarned(list, list.toSpliced(at, 1));
   }
   if (events.removeListener !== undefined) this.emit('removeListener', type, removed);
   return this;
