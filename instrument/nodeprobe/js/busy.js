@@ -26,6 +26,13 @@ class BusyGauge {
     this.task = new Task(task);
   }
 
+  /** Starts afresh after a time with no looks. */
+  forget() {
+    this.task.count();
+    this.#wasAwake = false;
+    this.#shared.floats[Float.SeenBusy] = this.#unseen = 0;
+  }
+
   /** @param {number} time */
   look(time) {
     const { ints, floats } = this.#shared;

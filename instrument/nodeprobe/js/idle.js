@@ -12,6 +12,8 @@ const { Task, ownTask } = require('./task.js');
 const DOUBT_MS = 0.25;
 /** The thread's counters are read at least this often, so that a sleep can be placed. */
 const RECOUNT_MS = 5;
+/** The most of a wait that handling the profiler's signals is taken to use. */
+const SIGNAL_SHARE = 0.05;
 
 const { performance } = perfHooks;
 const { nodeTiming } = performance;
@@ -35,9 +37,16 @@ function hasWaited() {
  * @param {number} time
  */
 function takeSleep(time) {
-  const before = task.running + task.waiting;
+  const { running, waiting } = task;
   cpuUsage(); // makes the kernel bring the running thread's counter up to date
-  const sleep = task.count() ? time - countedAt - (task.running + task.waiting - before) - reported : NaN;
+  let sleep = NaN;
+  if (task.count()) {
+    const ran = task.running - running;
+    const queued = task.waiting - waiting;
+    sleep = Math.max(time - countedAt - ran - queued - reported, 0);
+    // A thread that mostly sleeps runs, and queues for a CPU, only to take the signals.
+    if (sleep > 0) sleep += Math.min(ran, sleep * SIGNAL_SHARE) + (queued * sleep) / (sleep + ran);
+  }
   countedAt = time;
   reported = 0;
   return sleep;

@@ -79,15 +79,15 @@ class Tree {
   /** @type {Map<number, ProfileNode>} */
   #parents = new Map();
   #sightings;
-  #locate;
+  #sources;
 
   /**
    * @param {ProfileNode[]} nodes @param {Sightings} sightings
-   * @param {(fn: Place, callee: string) => { line: number, column: number } | undefined} locate finds a call in the source
+   * @param {import('./sources.js').Sources} sources
    */
-  constructor(nodes, sightings, locate) {
+  constructor(nodes, sightings, sources) {
     this.#sightings = sightings;
-    this.#locate = locate;
+    this.#sources = sources;
     for (const node of nodes) {
       this.nodes.set(node.id, node);
       for (const child of node.children ?? []) this.#parents.set(child, node);
@@ -99,16 +99,22 @@ class Tree {
     const fn = placeOf(callFrame);
     const seen = this.#sightings.find(callFrame, `calls ${callee}`);
     if (seen || !innermost) return seen ?? fn;
-    return { ...fn, ...(this.#locate(fn, callee) ?? this.#sightings.find(callFrame, 'innermost')) };
+    return { ...fn, ...(this.#sources.findCall(fn, callee) ?? this.#sightings.find(callFrame, 'innermost')) };
   }
 
   /** The lines on which a function's own time was spent, with their shares. @param {ProfileNode} node @returns {[Place, number][]} */
   #lines({ callFrame, positionTicks = [] }) {
     const fn = placeOf(callFrame);
     const total = positionTicks.reduce((sum, { ticks }) => sum + ticks, 0);
-    if (total === 0) return [[this.#sightings.find(callFrame, 'innermost') ?? fn, 1]];
+    const likeliest = this.#sightings.find(callFrame, 'innermost') ?? fn;
+    if (total === 0) return [[likeliest, 1]];
+    const placeAt = (/** @type {number} */ line) => {
+      if (line === fn.line) return fn;
+      // V8 sometimes gives a function the line of another that was inlined into it.
+      return line > fn.line && line <= this.#sources.lastLine(fn) ? { ...fn, line, column: 0 } : likeliest;
+    };
     return positionTicks.map(({ line, ticks }) => [
-      this.#sightings.find(callFrame, `line ${line}`) ?? (line === fn.line ? fn : { ...fn, line, column: 0 }),
+      this.#sightings.find(callFrame, `line ${line}`) ?? placeAt(line),
       ticks / total,
     ]);
   }
@@ -118,6 +124,7 @@ class Tree {
     const own = isProgram(leaf.callFrame);
     /** @type {Place[]} */
     const callers = [];
+    /** @type {Sample['label']} */
     let label;
     let labelled = false;
     for (let callee = leaf, node; (node = this.#parents.get(callee.id)); callee = node) {
@@ -137,10 +144,11 @@ class Tree {
 /**
  * Adds up a profile by stack, keeping apart what lies on different sides of a boundary.
  * @param {import('node:inspector').Profiler.Profile} profile @param {Tree} tree
- * @param {{ origin: number, interval: number, boundaries: number[] }} timing in milliseconds; boundaries ascend
+ * @param {{ origin: number, interval: number, boundaries: number[], skip: { from: number, to: number } }} timing
+ *   in milliseconds; boundaries ascend
  * @returns {Sample[]}
  */
-function samplesOf({ startTime, samples = [], timeDeltas = [] }, tree, { origin, interval, boundaries }) {
+function samplesOf({ startTime, samples = [], timeDeltas = [] }, tree, { origin, interval, boundaries, skip }) {
   /** @type {Map<string, { node: ProfileNode, time: number, from: number, to: number }>} */
   const totals = new Map();
   let time = startTime / 1000 - origin;
@@ -149,8 +157,9 @@ function samplesOf({ startTime, samples = [], timeDeltas = [] }, tree, { origin,
   samples.forEach((id, i) => {
     time += timeDeltas[i] / 1000;
     while (boundaries[part] < time) part++;
-    const from = Math.max(covered, time - interval * LONGEST_SAMPLE, boundaries[part - 1] ?? 0);
+    let from = Math.max(covered, time - interval * LONGEST_SAMPLE, boundaries[part - 1] ?? 0);
     covered = Math.max(covered, time);
+    if (time > skip.from && from < skip.to) from = skip.to;
     const node = tree.nodes.get(id);
     if (!node || time <= from || NOT_WORK.has(node.callFrame.functionName)) return;
     const total = totals.get(`${part} ${id}`) ?? { node, time: 0, from, to: time };

@@ -14,12 +14,14 @@ const { listenerOf } = require('./resources.js');
 const { attempt, ownTask, openPollers } = require('./task.js');
 const drain = require('./drain.js');
 const idle = require('./idle.js');
+const natives = require('./natives.js');
 const spans = require('./spans.js');
 const startup = require('./startup.js');
 const ticks = require('./ticks.js');
 const timers = require('./timers.js');
 
-/** The longest that an exit waits for the watchdog. */
+/** The longest that the program's start, and its exit, wait for the watchdog. */
+const START_WAIT_MS = 1000;
 const EXIT_WAIT_MS = 1000;
 
 const { loop, Stage } = ticks;
@@ -64,7 +66,7 @@ function onThrow(error) {
   putPayload(Type.Throw, 0, now(), payload);
 }
 
-/** @param {PerformanceEntry[]} pauses */
+/** @param {import('node:perf_hooks').PerformanceEntry[]} pauses */
 function recordPauses(pauses) {
   for (const pause of pauses) put(Type.GC, 0, pause.startTime, pause.duration * NS, 0);
 }
@@ -75,13 +77,13 @@ function watchAtomicsWait() {
     apply(target, self, args) {
       const from = now();
       ticks.seen(from, State.Inside);
-      if (loop.stage === Stage.Startup) ticks.nextTick();
+      ticks.enterPoll(from);
       ints[Int.State] = State.Waiting;
       try {
         return Reflect.apply(target, self, args);
       } finally {
         const to = now();
-        ticks.recordWait(from, to);
+        ticks.leavePoll(to);
         ticks.seen(to, State.Inside);
       }
     },
@@ -162,6 +164,10 @@ function start(origin, script) {
   });
   if (isMainThread) leaveBeforeSelfKill();
   else watchAtomicsWait();
+  natives.start();
+  // Starting the profiler holds the thread for a walk of the heap. Now that is short, and no request waits.
+  wait(ints, Int.Life, Life.Arriving, START_WAIT_MS);
+  Atomics.compareExchange(ints, Int.Life, Life.Arriving, Life.Running);
   spans.start();
 }
 

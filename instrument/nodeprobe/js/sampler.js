@@ -34,6 +34,8 @@ class Sampler {
   #sightings = new Sightings();
   /** The starts and ends of long busy stretches in the running profile. @type {number[]} */
   #boundaries = [];
+  /** The time that {@link reportCall} has reported, which the profile must not report again. */
+  #reported = { from: 0, to: 0 };
 
   /**
    * @param {object} loop
@@ -52,20 +54,23 @@ class Sampler {
   }
 
   /** Starts the profiler, once: doing so walks the whole heap. @param {string} mode */
-  start(mode) {
+  async start(mode) {
     const interval = INTERVAL_MS.get(mode);
     if (this.#interval > 0 || interval === undefined) return;
     this.#interval = interval;
     this.#post('Profiler.enable');
     this.#post('Profiler.setSamplingInterval', { interval: Math.round(interval * 1000) });
     this.#post('Profiler.start');
-    this.#anchor();
+    await this.#anchor();
   }
 
   /** V8 discards its profiler with the last profile. A second one, which only the console can start, prevents that. */
   #anchor() {
     this.#anchoredAt = this.#now();
-    this.#post('Runtime.evaluate', { expression: `${HANDLE_EXPRESSION}.anchor(${++this.#anchors})`, silent: true });
+    return this.#post('Runtime.evaluate', {
+      expression: `${HANDLE_EXPRESSION}.anchor(${++this.#anchors})`,
+      silent: true,
+    });
   }
 
   /** Notes the start of a long busy stretch. @param {number} time */
@@ -80,6 +85,17 @@ class Sampler {
     if (this.#interval > 0 && !(time <= this.#boundaries[this.#boundaries.length - 1])) this.#boundaries.push(time);
   }
 
+  /**
+   * Reports the time so far of a native call that still runs.
+   * @param {{ time: number, frames: import('./origins.js').Place[] }} call @param {number} to
+   */
+  reportCall({ time, frames }, to) {
+    const from = Math.max(time, this.#reported.to);
+    if (to <= from) return;
+    this.#reported = { from: time, to };
+    this.#emit([{ frames, time: to - from, from, to }]);
+  }
+
   /** Reports the samples so far. */
   async cut() {
     if (this.#interval === 0) return;
@@ -92,8 +108,10 @@ class Sampler {
     if (!profile) return;
     const boundaries = this.#boundaries;
     this.#boundaries = boundaries.filter((time) => time > profile.endTime / 1000 - this.#origin);
-    const tree = new Tree(profile.nodes, this.#sightings, (fn, callee) => this.#sources.findCall(fn, callee));
-    this.#emit(samplesOf(profile, tree, { origin: this.#origin, interval: this.#interval, boundaries }));
+    const tree = new Tree(profile.nodes, this.#sightings, this.#sources);
+    this.#emit(
+      samplesOf(profile, tree, { origin: this.#origin, interval: this.#interval, boundaries, skip: this.#reported }),
+    );
   }
 
   /**

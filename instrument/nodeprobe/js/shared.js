@@ -12,6 +12,8 @@ const CHANNEL = 'loopscope.loops';
 const HANDLE = 'loopscope.probe';
 /** A record that never leaves the process: a site, as JSON, for the watchdog to locate and define. */
 const TYPE_PLACE = 255;
+/** Another: the stack, as JSON, of a slow native call that begins. */
+const TYPE_CALL = 254;
 
 /** The 32-bit cells. */
 const Int = Object.freeze({
@@ -26,6 +28,7 @@ const Int = Object.freeze({
   Calls: 8, // callbacks seen in this busy stretch
   CallKind: 9,
   Turns: 10, // promise jobs of the watchdog's that have run
+  InCall: 11, // whether the last TYPE_CALL is still running
 });
 
 /** The 64-bit cells; times are in milliseconds. */
@@ -48,7 +51,7 @@ const State = Object.freeze({
   Waiting: 3, // a worker thread in Atomics.wait
   Starting: 4,
 });
-const Life = Object.freeze({ Running: 0, Leaving: 1, Gone: 2 });
+const Life = Object.freeze({ Arriving: 0, Running: 1, Leaving: 2, Gone: 3 });
 const Link = Object.freeze({ Dialling: 0, Up: 1, Down: 2 });
 const Trace = Object.freeze({ auto: 0, all: 1, off: 2 });
 
@@ -99,6 +102,7 @@ module.exports = {
   CHANNEL,
   HANDLE,
   TYPE_PLACE,
+  TYPE_CALL,
   Int,
   Float,
   State,

@@ -1,12 +1,14 @@
 // The watchdog's end of the ring.
 'use strict';
 
-const { SIZE, Type, padded } = require('./format.js');
-const { RING_RECORDS, TYPE_PLACE, Int } = require('./shared.js');
+const { SIZE, NS, Type, padded } = require('./format.js');
+const { RING_RECORDS, TYPE_PLACE, TYPE_CALL, Int } = require('./shared.js');
 
 class Shipper {
   /** Whether the agent has had all records so far. If not, its stream resumes with a tick. */
   inStep = true;
+  /** The last slow native call. @type {{ time: number, frames: import('./origins.js').Place[] } | undefined} */
+  call;
   #shared;
   #link;
   #definitions;
@@ -45,11 +47,12 @@ class Shipper {
       const type = records[at];
       const length = type >= Type.Site ? records.readUInt32LE(at + 24) : 0;
       next = at + SIZE + padded(length);
-      if (type === TYPE_PLACE) {
+      if (type === TYPE_PLACE || type === TYPE_CALL) {
         if (this.inStep) this.#link.add(records.subarray(from, at));
         from = next;
-        const place = JSON.parse(records.toString('utf8', at + SIZE, at + SIZE + length));
-        this.#definitions.define(records.readUInt32LE(at + 4), place);
+        const payload = JSON.parse(records.toString('utf8', at + SIZE, at + SIZE + length));
+        if (type === TYPE_PLACE) this.#definitions.define(records.readUInt32LE(at + 4), payload);
+        else this.call = { time: Number(records.readBigUInt64LE(at + 8)) / NS, frames: payload };
       } else if (type === Type.Tick && !this.inStep && this.#link.up) {
         this.inStep = true;
         from = at;

@@ -8,13 +8,12 @@ const { attempt } = require('./task.js');
 
 /** A script or source map above this size is not read. */
 const MAX_FILE_BYTES = 64 << 20;
-/** How much text is kept, in characters, and how many parsed source maps. */
+/** How much text is kept, in characters, and how many parsed source maps and findings. */
 const CACHED_TEXT = 2 << 20;
-const CACHED_MAPS = 32;
+const CACHED_MAPS = 256;
+const CACHED_ANSWERS = 8192;
 /** How many files are searched for a function. */
 const MAX_SEARCHED_FILES = 2000;
-/** How far below a function's first line a call in it is looked for, in characters. */
-const CALL_SEARCH_LENGTH = 4000;
 
 const RELATIVE_IMPORT = /(?:from|import|require)\s*\(?\s*['"](\.{1,2}\/[^'"\n]*)['"]/g;
 
@@ -60,6 +59,8 @@ class Sources {
   #maps = new Map();
   /** @type {Set<string>} */
   #unmapped = new Set();
+  /** @type {Map<string, any>} */
+  #answers = new Map();
 
   /** @param {string} script */
   constructor(script) {
@@ -158,19 +159,46 @@ class Sources {
   }
 
   /**
-   * The position of the call to `callee` in a function, if its text has exactly one.
-   * @param {Place} fn @param {string} callee
+   * A function's text, judged by its layout: it ends on the first line that is indented no deeper than its first.
+   * @param {Place} fn
    */
-  findCall(fn, callee) {
-    if (!/^\w+$/.test(callee)) return undefined;
+  #extent(fn) {
     const text = this.#text(toPath(fn.file));
     const lineStart = offsetOfLine(text, fn.line);
     const start = lineStart + Math.max(fn.column - 1, 0);
-    // The function is taken to end with the first line that is indented no deeper than its first.
+    if (start === 0) return { text, start, end: text.length };
     const indent = text.slice(lineStart, start + 1).search(/\S|$/);
-    const [body] = text.slice(start, start + CALL_SEARCH_LENGTH).split(new RegExp(`\\n[ \\t]{0,${indent}}[^\\s)]`), 1);
-    const calls = [...body.matchAll(new RegExp(`\\b${callee}\\(`, 'g'))];
-    return calls.length === 1 ? positionAt(text, start + calls[0].index) : undefined;
+    const closing = new RegExp(`\\n[ \\t]{0,${indent}}[^\\s){]`, 'g');
+    closing.lastIndex = start;
+    return { text, start, end: closing.exec(text)?.index ?? text.length };
+  }
+
+  /** @template T @param {Place} fn @param {string} question @param {() => T} answer @returns {T} */
+  #remember(fn, question, answer) {
+    const key = `${fn.line}:${fn.column}:${question}:${fn.file}`;
+    if (!this.#answers.has(key)) {
+      if (this.#answers.size >= CACHED_ANSWERS) this.#answers.clear();
+      this.#answers.set(key, answer());
+    }
+    return this.#answers.get(key);
+  }
+
+  /** The last line of a function, or Infinity if its file cannot be read. @param {Place} fn */
+  lastLine(fn) {
+    return this.#remember(fn, '', () => {
+      const { text, end } = this.#extent(fn);
+      return text ? positionAt(text, end + 1).line : Infinity;
+    });
+  }
+
+  /** The position of the call to `callee` in a function, if its text has exactly one. @param {Place} fn @param {string} callee */
+  findCall(fn, callee) {
+    if (!/^\w+$/.test(callee)) return undefined;
+    return this.#remember(fn, callee, () => {
+      const { text, start, end } = this.#extent(fn);
+      const [call, another] = text.slice(start, end).matchAll(new RegExp(`\\b${callee}\\(`, 'g'));
+      return call && !another ? positionAt(text, start + call.index) : undefined;
+    });
   }
 }
 

@@ -105,11 +105,14 @@ function before() {
   const follows = kind === Kind.NextTick || kind === Kind.Microtask;
   // Jobs can also follow a task of V8's, which no hook sees, and so come straight after a wait.
   const nested = follows && loop.open > 0 && (ints[Int.State] === State.Inside || !idle.hasWaited());
+  if (loop.stage === Stage.Wait && !idle.hasWaited() && (follows || kind === Kind.Close)) ticks.timers();
   let phase = loop.phase;
   if (!nested) phase = follows && !idle.hasWaited() ? phaseOfStage() : enterPhase(time, kind, resource);
   // Between two callbacks the hooks can go without cutting a span short. A storm of jobs has no such place.
   if (!promisesHooked && --spanBudget < (nested ? -SPAN_WINDOW : 0)) {
     unhook();
+    // The rest of the storm is one span, which ends with the drain.
+    if (nested) ticks.begin(time, kind, phase, Flag.Inferred, 0);
   } else {
     const origin = origins.get(resource);
     const site = origin?.site || functionSite(functionOf(resource, kind), origin?.place);

@@ -16,7 +16,9 @@ const UNKNOWN_TIMEOUT = -2;
 const UNKNOWN_EVENTS = -1;
 
 /** How far the current tick has come. */
-const Stage = Object.freeze({ Startup: 0, Timers: 1, Poll: 2, Check: 3 });
+const Stage = Object.freeze({ Startup: 0, Timers: 1, Wait: 2, Poll: 3, Check: 4 });
+/** A pass of the loop that ran no callback and took less than this was no tick. */
+const EMPTY_PASS_MS = 1;
 
 const { ints, floats } = shared;
 
@@ -103,6 +105,7 @@ function startUp(time, site) {
 function nextTick() {
   const time = floats[Float.LastSeen];
   endCallback();
+  if (loop.stage === Stage.Wait) leavePoll(time);
   if (loop.stage === Stage.Startup) {
     idle.takeWait(time, time, false); // waits during start-up belong to no poll
     startStretch(time);
@@ -112,26 +115,39 @@ function nextTick() {
   loop.stage = Stage.Timers;
 }
 
-/** Records a wait, and with it the end of one busy stretch and the start of the next. @param {number} from @param {number} to */
-function recordWait(from, to) {
+/** Ends the busy stretch. @param {number} time */
+function enterPoll(time) {
+  if (loop.stage === Stage.Wait) return;
   if (loop.stage === Stage.Timers) endCallback();
   else nextTick();
-  endStretch(from);
-  put(POLL_ENTER, 0, from, UNKNOWN_TIMEOUT, 0);
-  put(POLL_RETURN, 0, to, UNKNOWN_EVENTS, 0);
-  startStretch(to);
+  endStretch(time);
+  put(POLL_ENTER, 0, time, UNKNOWN_TIMEOUT, 0);
+  loop.stage = Stage.Wait;
+}
+
+/** Starts the next busy stretch. @param {number} time */
+function leavePoll(time) {
+  put(POLL_RETURN, 0, time, UNKNOWN_EVENTS, 0);
+  startStretch(time);
   loop.stage = Stage.Poll;
 }
 
-/** Records the poll that came between the last work that was seen and this time. @param {number} time */
-function recordPoll(time) {
+/**
+ * Records the poll that came between the last work that was seen and this time.
+ * @param {number} time @param {boolean} idlePass whether no callback has run since it returned, and none is queued
+ */
+function recordPoll(time, idlePass) {
   const from = floats[Float.LastSeen];
   const wait = idle.takeWait(from, time, loop.hooked);
   // Work that was not seen is taken to have followed the wait, unless the watchdog saw otherwise.
   let to = Math.min(Math.max(from + wait, floats[Float.SeenIdle]), time);
   const busy = floats[Float.SeenBusy];
   if (busy >= from && busy < time) to = busy;
-  recordWait(Math.max(to - wait, from), to);
+  const { stalls } = loop;
+  enterPoll(Math.max(to - wait, from));
+  // The profiler's signals and the inspector end waits early. The wait goes on in the records until a callback runs.
+  if (idlePass && time - to < EMPTY_PASS_MS && loop.stalls === stalls) return seen(time, State.Unknown);
+  leavePoll(to);
   seen(time, State.Polled);
 }
 
@@ -140,13 +156,14 @@ function recordPoll(time) {
  * one ran in another phase.
  * @param {number} time
  */
-function pastPoll(time) {
-  if (loop.stage !== Stage.Poll || idle.hasWaited()) recordPoll(time);
+function pastPoll(time, idlePass = false) {
+  if (loop.stage !== Stage.Poll || idle.hasWaited()) recordPoll(time, idlePass);
 }
 
 /** Notes the start of the check phase. @param {number} time @param {boolean} empty */
 function check(time, empty) {
-  pastPoll(time);
+  pastPoll(time, empty && loop.hooked);
+  if (loop.stage === Stage.Wait) return;
   endCallback();
   loop.stage = Stage.Check;
   seen(time, State.Unknown);
@@ -162,7 +179,8 @@ function timers() {
 /** Ends the last tick. @param {number} time */
 function stop(time) {
   if (loop.stage !== Stage.Startup) {
-    if (idle.hasWaited()) recordPoll(time);
+    if (idle.hasWaited()) recordPoll(time, false);
+    if (loop.stage === Stage.Wait) leavePoll(time);
     endStretch(time);
   }
   end(ints[Int.State] === State.Unknown ? floats[Float.LastSeen] : time, 0);
@@ -180,7 +198,8 @@ module.exports = {
   count,
   startUp,
   nextTick,
-  recordWait,
+  enterPoll,
+  leavePoll,
   pastPoll,
   check,
   timers,

@@ -55,12 +55,12 @@ function timerStarts(timer) {
   if (loop.stage === Stage.Startup) return;
   const kind = timer._repeat ? Kind.Interval : Kind.Timeout;
   const due = Math.min(timerOrigin + timer._idleStart + Math.trunc(timer._idleTimeout), time);
+  ticks.timers();
   ticks.count(time, kind);
   if (loop.hooked) {
     put(DUE, 0, time, due * NS, timer._idleTimeout * NS);
     return;
   }
-  ticks.timers();
   ticks.endCallback();
   const site = time - due > NAMED_DRIFT_MS ? functionSite(timer._onTimeout) : knownSite(timer._onTimeout);
   put(header(Type.Due, kind, 0, ALONE), site, time, due * NS, timer._idleTimeout * NS);

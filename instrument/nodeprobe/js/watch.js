@@ -24,8 +24,10 @@ const UNLINKED_LOOK_MS = 250;
 const SETTLE_MS = 12;
 /** Start-up becomes a stall at this age. */
 const STARTUP_LIMIT_MS = 5000;
-/** At exit, the longest wait for each of: the agent's answer, the last samples, the last write. */
-const LEAVE_STEP_MS = 250;
+/** The longest wait for the agent's first answer. The loop then runs as if there were no agent yet. */
+const ANSWER_WAIT_MS = 750;
+/** At exit, the longest wait for the last samples, and again for the last write. */
+const LEAVE_STEP_MS = 400;
 /** Lateness below this is not looked into. */
 const LATE_MS = 5;
 
@@ -51,12 +53,14 @@ class Watch {
   #shipper;
   #sampler;
   #gauge;
-  #timer = setTimeout(() => {}, 0);
+  #admitted = false;
+  #timer = setTimeout(() => this.disconnected(), ANSWER_WAIT_MS);
   #pulseEvery = UNLINKED_LOOK_MS;
   #planned = 0;
   #own = { running: 0, waiting: 0 };
   #clockedAt = -Infinity;
   #cutAt = 0;
+  #worked = true;
   /** @type {Stretch | undefined} */
   #stretch;
   /** When to read the last samples of a stall that has ended, or 0. */
@@ -100,22 +104,33 @@ class Watch {
     this.#sendClock();
     this.#definitions.resend();
     if (this.#leaving) return;
-    this.#sampler.start(settings.profile);
+    this.#admit(settings.profile);
     this.#planned = Infinity;
+    this.#gauge.forget();
     this.#look();
   }
 
   disconnected() {
     this.#shared.ints[Int.Link] = Link.Down;
     this.#shipper.inStep = false;
+    this.#admit();
     if (!this.#leaving) this.#look();
+  }
+
+  /** Starts the profiler, even for an agent that is yet to come, and lets the program begin. */
+  async #admit(profile = 'light') {
+    if (this.#admitted) return;
+    this.#admitted = true;
+    await this.#sampler.start(profile);
+    Atomics.compareExchange(this.#shared.ints, Int.Life, Life.Arriving, Life.Running);
+    Atomics.notify(this.#shared.ints, Int.Life);
   }
 
   async #answerBell() {
     const { ints } = this.#shared;
     for (;;) {
       const rung = Atomics.load(ints, Int.Bell);
-      if (Atomics.load(ints, Int.Life) !== Life.Running) break;
+      if (Atomics.load(ints, Int.Life) >= Life.Leaving) break;
       if (ints[Int.Link] !== Link.Dialling && !this.#link.congested) {
         this.#shipper.ship(Atomics.load(ints, Int.Head));
         this.#link.flush();
@@ -180,8 +195,10 @@ class Watch {
     const alertAt = since + (ints[Int.State] === State.Starting ? Math.max(STARTUP_LIMIT_MS, threshold) : threshold);
     const firstDue = Stretch.firstDue(alertAt - threshold, threshold);
     if (!this.#stretch && time < firstDue) return firstDue;
+    this.#worked = true;
     const stretch = (this.#stretch ??= new Stretch(since, this.#shared, this.#sampler));
     stretch.sample(time);
+    if (ints[Int.InCall] && this.#shipper.call && time >= alertAt) this.#sampler.reportCall(this.#shipper.call, time);
     if (time < alertAt) return Math.min(stretch.due, alertAt);
     const hint = stretch.hint(time);
     if (hint) this.#link.put(header(Type.Hint, hint.kind), 0, time, hint.count, 0);
@@ -190,12 +207,12 @@ class Watch {
 
   /** @param {number} time */
   #readProfile(time) {
-    const lastSeen = this.#shared.floats[Float.LastSeen];
     // The tick that the last reading caused is not work.
-    const worked = lastSeen > this.#cutAt + this.#pulseEvery || this.#gauge.since > 0;
-    const due = this.#settleAt || this.#cutAt + (worked && this.#link.up ? CUT_EVERY_MS : IDLE_CUT_EVERY_MS);
+    this.#worked ||= this.#shared.floats[Float.StretchStart] > this.#cutAt + SETTLE_MS;
+    const due = this.#settleAt || this.#cutAt + (this.#worked && this.#link.up ? CUT_EVERY_MS : IDLE_CUT_EVERY_MS);
     if (time < due || (this.#sampler.pending > 0 && this.#settleAt === 0)) return;
     this.#cutAt = time;
+    this.#worked = this.#gauge.since > 0;
     this.#settleAt = 0;
     this.#sampler.cut();
   }
@@ -218,6 +235,8 @@ class Watch {
       }
       if (time - this.#clockedAt >= CLOCK_EVERY_MS) this.#sendClock();
       link.flush();
+    } else {
+      this.#gauge.forget();
     }
     this.#readProfile(time);
     const delay = Math.max(Math.ceil(next - this.#now()), 1);

@@ -38,6 +38,7 @@ function run({ loop, socket, script, workload }) {
 
   // The open channel also keeps this thread alive.
   new BroadcastChannel(CHANNEL).onmessage = (/** @type {any} */ { data }) => {
+    /** @type {Watch} */
     const watch = new Watch(data, { socket, workload, sources, inspector, onLeave: () => workers.delete(watch) });
     workers.add(watch);
   };
