@@ -34,10 +34,8 @@ function WritableState(options, stream, isDuplex) {
   if (options.decodeStrings === false) this.decodeStrings = false;
 }
 
-/** @this {any} */
-function getBuffer() {
-  return this.buffered.slice(this.bufferedIndex);
-}
+/** @type {(state: any) => Write[]} */
+const waitingWrites = (state) => state.buffered.slice(state.bufferedIndex);
 
 Object.assign(WritableState.prototype, SIDE_DEFAULTS, {
   bufferedIndex: 0,
@@ -59,7 +57,10 @@ Object.assign(WritableState.prototype, SIDE_DEFAULTS, {
   finished: false,
   /** The callbacks given to end(). */
   endCallbacks: null,
-  getBuffer,
+  /** @returns {Write[]} */
+  getBuffer() {
+    return waitingWrites(this);
+  },
 });
 Object.defineProperty(WritableState.prototype, 'bufferedRequestCount', {
   get() {
@@ -165,7 +166,7 @@ function reportFailure(stream, state, callback, error) {
 
 /** @type {(state: any) => Write[]} */
 function takeBuffered(state) {
-  const writes = state.bufferedIndex === 0 ? state.buffered : state.getBuffer();
+  const writes = state.bufferedIndex === 0 ? state.buffered : waitingWrites(state);
   state.buffered = [];
   state.bufferedIndex = 0;
   return writes;
