@@ -8,11 +8,9 @@ import (
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
 
+	"github.com/loopscope/loopscope/jsrt/internal/source"
 	"github.com/loopscope/loopscope/jsrt/modules"
 )
-
-// builtinPrefix starts the file name of all built-in JavaScript, and of nothing else.
-const builtinPrefix = "node:"
 
 // pristine are the globals that built-in files see as they were at the start,
 // whatever the program or its fake timers do to them, and whatever the model hides.
@@ -69,7 +67,7 @@ func (r *runtime) compileBuiltin(file string) goja.Value {
 		header += "with(this)"
 	}
 	header += "return function(exports,require,module){'use strict';"
-	parsed, err := goja.Parse(builtinPrefix+file, header+string(text)+"\n}})", parser.WithDisableSourceMaps)
+	parsed, err := goja.Parse(source.BuiltinPrefix+file, header+string(text)+"\n}})", parser.WithDisableSourceMaps)
 	var program *goja.Program
 	if err == nil {
 		program, err = goja.CompileAST(parsed, false)
@@ -113,6 +111,10 @@ func (r *runtime) newBinding(name string) *goja.Object {
 	switch name {
 	case "context":
 		return r.bindContext()
+	case "module":
+		return r.bindModule()
+	case "weak":
+		return r.bindWeak()
 	case "process":
 		return r.bindProcess()
 	case "timers":

@@ -14,6 +14,7 @@ var lazyGlobals = []struct {
 	{"encoding/index.js", []string{"TextEncoder", "TextDecoder"}},
 	{"fetch/index.js", []string{"fetch", "Headers", "Request", "Response"}},
 	{"perf_hooks/index.js", []string{"performance"}},
+	{"module/language.js", []string{"WeakRef", "FinalizationRegistry"}},
 	{"web/index.js", []string{
 		"AbortController", "AbortSignal", "Event", "EventTarget", "DOMException", "structuredClone", "MessageChannel",
 	}},
@@ -24,7 +25,11 @@ func (r *runtime) installGlobals() {
 	r.builtins = builtins{modules: map[string]*goja.Object{}, bindings: map[string]*goja.Object{}, scope: scope}
 	r.vm.SetAsyncContextTracker(promiseTracker{r})
 	r.vm.SetPromiseRejectionTracker(r.trackRejection)
-	r.installSymbols()
+	if symbol := r.lookup("Symbol"); symbol.Get("dispose") == nil {
+		for _, name := range []string{"dispose", "asyncDispose"} {
+			must(symbol.DefineDataProperty(name, goja.NewSymbol("Symbol."+name), goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE))
+		}
+	}
 	r.installStacks()
 
 	r.method(scope, "binding", func(call goja.FunctionCall) goja.Value { return r.binding(call.Argument(0).String()) })
@@ -44,6 +49,8 @@ func (r *runtime) installGlobals() {
 		}
 	}
 
+	r.lazy(r.lookup("Array"), "fromAsync", goja.FLAG_FALSE, func() goja.Value { return r.export("module/language.js", "fromAsync") })
+
 	nodeOnly := global
 	if r.policy.worker {
 		nodeOnly = scope
@@ -54,16 +61,6 @@ func (r *runtime) installGlobals() {
 	must(nodeOnly.Set("global", global))
 	hide(nodeOnly, "process", r.process.object)
 	r.lazy(nodeOnly, "Buffer", goja.FLAG_FALSE, func() goja.Value { return r.export("buffer/index.js", "Buffer") })
-}
-
-// installSymbols adds the well-known symbols that goja lacks.
-func (r *runtime) installSymbols() {
-	symbol := r.lookup("Symbol")
-	for _, name := range []string{"dispose", "asyncDispose"} {
-		if symbol.Get(name) == nil {
-			must(symbol.DefineDataProperty(name, goja.NewSymbol("Symbol."+name), goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE))
-		}
-	}
 }
 
 func (r *runtime) symbolFor(key string) *goja.Symbol {

@@ -71,9 +71,7 @@ func (r *runtime) Block(job host.Job) goja.Value {
 
 func resultValue(result host.Result) goja.Value {
 	if result != nil {
-		if value := result(); value != nil {
-			return value
-		}
+		return orUndefined(result())
 	}
 	return goja.Undefined()
 }

@@ -36,6 +36,10 @@ type queues struct {
 	owed bool
 	// inJob says that a promise job's span is open.
 	inJob bool
+	// clockFresh says that a span has just ended, so the next can start without reading the clock.
+	clockFresh bool
+	// kept are the targets of new WeakRefs, which must last until the queues are empty.
+	kept []*goja.Object
 }
 
 func (r *runtime) nextTick(call goja.FunctionCall) goja.Value {
@@ -55,9 +59,9 @@ func (r *runtime) nextTick(call goja.FunctionCall) goja.Value {
 func (r *runtime) queueMicrotask(call goja.FunctionCall) goja.Value {
 	task := nextTick{callback{r.callbackArgument(call), noArguments, r.context}, r.trace.label(loopcore.KindMicrotask, call.Argument(0))}
 	*r.peek.Jobs = append(*r.peek.Jobs, func() {
-		r.loop.BeginNext(task.label)
+		r.beginNested(task.label)
 		r.invoke(&task.callback)
-		r.loop.End()
+		r.endNested()
 	})
 	return nil
 }
@@ -96,18 +100,33 @@ func (r *runtime) drain() {
 		if len(r.queues.ticks) == 0 {
 			r.reportRejections()
 		}
+		r.queues.clockFresh = false
 	}
-	r.context = nil
+	r.context, r.queues.kept, r.queues.clockFresh = nil, nil, false
+}
+
+// beginNested opens the span of a nextTick or a promise job.
+func (r *runtime) beginNested(label loopcore.Label) {
+	if r.queues.clockFresh {
+		r.loop.BeginNext(label)
+	} else {
+		r.loop.Begin(label)
+	}
+}
+
+func (r *runtime) endNested() {
+	r.loop.End()
+	r.queues.clockFresh = true
 }
 
 // runTicks stops at a tick that throws, as Node does, and then reports false.
 func (r *runtime) runTicks() bool {
 	q := &r.queues
-	for begin := r.loop.Begin; len(q.ticks) > 0; begin = r.loop.BeginNext {
+	for len(q.ticks) > 0 {
 		tick := q.takeTick()
-		begin(tick.label)
+		r.beginNested(tick.label)
 		returned := r.invoke(&tick.callback)
-		r.loop.End()
+		r.endNested()
 		if !returned {
 			return false
 		}
@@ -129,9 +148,6 @@ func (q *queues) takeTick() nextTick {
 
 func (r *runtime) runJobs() {
 	q, queued := &r.queues, r.peek.Jobs
-	if len(*queued) > 0 {
-		r.trace.settleClock()
-	}
 	for len(*queued) > 0 {
 		jobs := *queued
 		*queued = q.spareJobs
@@ -141,7 +157,9 @@ func (r *runtime) runJobs() {
 			r.guard(job)
 			if q.inJob {
 				q.inJob = false
-				r.loop.End()
+				r.endNested()
+			} else {
+				q.clockFresh = false // The job may have run a thenable's code, which has no span.
 			}
 		}
 		q.spareJobs = jobs[:0]
@@ -166,7 +184,7 @@ func (r promiseTracker) Resumed(grabbed any) {
 	reaction := grabbed.(*reaction)
 	r.context = reaction.context
 	r.queues.inJob = true
-	r.loop.BeginNext(reaction.settledLabel())
+	r.beginNested(reaction.settledLabel())
 }
 
 // Exited leaves the span to runJobs, since goja does not call it after a stack overflow.

@@ -16,7 +16,9 @@ import (
 
 	"github.com/dop251/goja"
 
+	"github.com/loopscope/loopscope/instrument"
 	"github.com/loopscope/loopscope/jsrt/internal/peek"
+	"github.com/loopscope/loopscope/jsrt/internal/source"
 	"github.com/loopscope/loopscope/loopcore"
 )
 
@@ -27,10 +29,15 @@ type Config struct {
 	Semantics Semantics
 	// Stdout and Stderr are the process's own if nil.
 	Stdout, Stderr io.Writer
+	// Trace says where to send what the loop does; its Engine and Sampler are filled in. If nil, nothing is recorded.
+	Trace *instrument.Config
 }
 
 // maxCallDepth is where recursion counts as endless. Node stops at about as many frames.
 const maxCallDepth = 12000
+
+// mainFile names the outermost frame, which is ours.
+const mainFile = source.BuiltinPrefix + "main"
 
 // runtime is one run of one program.
 type runtime struct {
@@ -47,6 +54,8 @@ type runtime struct {
 	process    process
 	signals    signals
 	builtins   builtins
+	sources    source.Table
+	stacks     stacks
 	loader     loader
 
 	// context is the state of AsyncLocalStorage.
@@ -88,13 +97,14 @@ func (r *runtime) run() {
 	r.vm.SetMaxCallStackSize(maxCallDepth)
 	r.peek = peek.New(r.vm)
 	r.functionCall = *r.peek.Native(r.lookup("Function.prototype.call"))
+	r.limitJSONDepth()
 	r.startTracing()
 	r.startSignals()
 
 	// goja runs promise jobs when its outermost call returns. The whole program
 	// runs inside this one, which never does, so jobs run only when drain says so.
 	_ = r.vm.Set("main", r.main) // The global object is still plain.
-	_, err = r.vm.RunScript(builtinPrefix+"main", "main()")
+	_, err = r.vm.RunScript(mainFile, "main()")
 	r.fail(err)
 }
 

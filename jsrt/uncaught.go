@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/dop251/goja"
+
+	"github.com/loopscope/loopscope/jsrt/internal/peek"
 )
 
 // The exit codes that Node gives a meaning to.
@@ -39,9 +41,8 @@ func (r *runtime) recovered(cause any) *thrown {
 	if !ok {
 		return &thrown{value: r.errorValue(fmt.Errorf("loopscope's runtime failed: %v; `loopscope exec` runs the program on Node", cause))}
 	}
-	err, failure := r.vm.New(r.vm.Get("RangeError"), r.vm.ToValue("Maximum call stack size exceeded"))
-	must(failure)
-	r.setStack(err, overflow.Stack(), nil)
+	err := r.newError("RangeError", "Maximum call stack size exceeded")
+	r.setStack(err, peek.FromStack(nil, overflow.Stack()))
 	return &thrown{err, overflow.Stack()}
 }
 
@@ -103,7 +104,7 @@ func isError(v goja.Value) bool {
 
 // describe shows a value as console.log would. A value may throw at any attempt to show it.
 func (r *runtime) describe(v goja.Value) (text string) {
-	if r.try(func() { text = r.callExport("util/index.js", "inspect", v).String() }) == nil {
+	if r.try(func() { text = r.callExport("util/inspect.js", "inspect", v).String() }) == nil {
 		return text
 	}
 	class, message, stack := r.errorParts(v)

@@ -100,6 +100,21 @@ func (r *runtime) callbackArgument(call goja.FunctionCall) goja.Value {
 	return fn
 }
 
+func (r *runtime) stringArray(items []string) *goja.Object {
+	values := make([]any, len(items))
+	for i, item := range items {
+		values[i] = item
+	}
+	return r.vm.NewArray(values...)
+}
+
+func orUndefined(v goja.Value) goja.Value {
+	if v == nil {
+		return goja.Undefined()
+	}
+	return v
+}
+
 // absent reports whether a property is missing, undefined or null.
 func absent(v goja.Value) bool { return v == nil || goja.IsUndefined(v) || goja.IsNull(v) }
 

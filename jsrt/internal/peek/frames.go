@@ -1,6 +1,7 @@
 package peek
 
 import (
+	"math"
 	"reflect"
 	"unsafe"
 
@@ -32,6 +33,15 @@ var (
 	publicFrame = frameFieldsOf(reflect.TypeFor[goja.StackFrame]())
 )
 
+// atDeclaration is the PC of a frame that stands for its function as a whole.
+const atDeclaration = math.MinInt
+
+// Declaration is the frame whose position is where a function is declared.
+func Declaration(code *goja.Program) Frame { return Frame{code, atDeclaration} }
+
+// Hash spreads frames over a small table.
+func (f Frame) Hash() uint { return uint(uintptr(unsafe.Pointer(f.Code))>>4) + uint(f.PC)*31 }
+
 // FromStack converts goja's frames, without those of native functions.
 func FromStack(frames []Frame, stack []goja.StackFrame) []Frame {
 	for i := range stack {
@@ -55,6 +65,12 @@ func (f Frame) Function() string { return programName.in(unsafe.Pointer(f.Code))
 
 // Position is where the instruction is in the compiled text.
 func (f Frame) Position() file.Position {
+	if f.PC == atDeclaration {
+		// The compiler starts a function's table of positions with that of the function itself.
+		if table := reflect.ValueOf(f.Code).Elem().FieldByName("srcMap"); table.Len() > 0 {
+			return (*programFile.in(unsafe.Pointer(f.Code))).Position(int(table.Index(0).FieldByName("srcPos").Int()))
+		}
+	}
 	var frame goja.StackFrame
 	*publicFrame.code.in(unsafe.Pointer(&frame)) = f.Code
 	*publicFrame.pc.in(unsafe.Pointer(&frame)) = f.PC
