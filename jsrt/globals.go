@@ -16,7 +16,8 @@ var lazyGlobals = []struct {
 	{"perf_hooks/index.js", []string{"performance"}},
 	{"module/language.js", []string{"WeakRef", "FinalizationRegistry"}},
 	{"web/index.js", []string{
-		"AbortController", "AbortSignal", "Event", "EventTarget", "DOMException", "structuredClone", "MessageChannel",
+		"AbortController", "AbortSignal", "Event", "EventTarget", "DOMException", "structuredClone",
+		"CustomEvent", "MessageChannel", "MessageEvent", "MessagePort",
 	}},
 }
 

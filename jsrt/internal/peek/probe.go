@@ -3,7 +3,6 @@ package peek
 import (
 	"reflect"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/dop251/goja"
 )

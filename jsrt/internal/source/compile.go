@@ -127,7 +127,8 @@ func (s *script) compile(header, footer string) (_ *goja.Program, imports bool, 
 		// goja has no import(), but its parser knows which "import" is code and not part of a string.
 		renamed := renameImports(code, list)
 		if renamed == code {
-			return nil, false, &SyntaxError{list[0].Message, s.locate(list[0].Position.Line, list[0].Position.Column)}
+			at := list[0].File.Position(list[0].Offset)
+			return nil, false, &SyntaxError{list[0].Message, s.locate(at.Line, at.Column)}
 		}
 		code, imports = renamed, true
 	}
