@@ -1,0 +1,75 @@
+package otlpmetrics
+
+import (
+	"cmp"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/sdk/metric/metricdata"
+
+	"github.com/loopscope/loopscope/analysis"
+	"github.com/loopscope/loopscope/exporters/internal/catalog"
+)
+
+// reading is one workload's totals over a period.
+type reading struct {
+	workload   string
+	totals     *analysis.Metrics
+	since, now time.Time
+}
+
+// convert keeps the Prometheus names of our own metrics, so that one set of dashboards serves both routes.
+func (r reading) convert(m *catalog.Metric) metricdata.Metrics {
+	out := metricdata.Metrics{Name: cmp.Or(m.OTelName, m.Name), Description: m.Help, Unit: m.Unit}
+	switch m.Type {
+	case catalog.Histogram:
+		out.Data = metricdata.Histogram[float64]{Temporality: metricdata.CumulativeTemporality, DataPoints: r.histograms(m)}
+	case catalog.Counter:
+		out.Data = metricdata.Sum[float64]{Temporality: metricdata.CumulativeTemporality, IsMonotonic: true, DataPoints: r.numbers(m)}
+	default:
+		out.Data = metricdata.Gauge[float64]{DataPoints: r.numbers(m)}
+	}
+	return out
+}
+
+func (r reading) attributes(m *catalog.Metric, i int) attribute.Set {
+	workload := attribute.String(catalog.WorkloadLabel, r.workload)
+	if m.Label.Name == "" {
+		return attribute.NewSet(workload)
+	}
+	return attribute.NewSet(workload, attribute.String(m.Label.Name, m.Label.Values[i]))
+}
+
+func (r reading) numbers(m *catalog.Metric) []metricdata.DataPoint[float64] {
+	points := make([]metricdata.DataPoint[float64], m.Series())
+	for i := range points {
+		points[i] = metricdata.DataPoint[float64]{Attributes: r.attributes(m, i), StartTime: r.since, Time: r.now, Value: m.Value(r.totals, i)}
+	}
+	return points
+}
+
+func (r reading) histograms(m *catalog.Metric) []metricdata.HistogramDataPoint[float64] {
+	points := make([]metricdata.HistogramDataPoint[float64], m.Series())
+	for i := range points {
+		points[i] = histogram(m.Distribution(r.totals, i))
+		points[i].Attributes, points[i].StartTime, points[i].Time = r.attributes(m, i), r.since, r.now
+	}
+	return points
+}
+
+func histogram(d *analysis.Distribution) metricdata.HistogramDataPoint[float64] {
+	point := metricdata.HistogramDataPoint[float64]{Count: d.Count(), Sum: d.Sum().Seconds()}
+	// OTLP's buckets do not include those below them.
+	var below uint64
+	for _, bound := range analysis.Bounds {
+		upTo := d.AtMost(bound)
+		point.Bounds = append(point.Bounds, bound.Seconds())
+		point.BucketCounts = append(point.BucketCounts, upTo-below)
+		below = upTo
+	}
+	point.BucketCounts = append(point.BucketCounts, d.Count()-below)
+	for _, e := range d.Exemplars() {
+		point.Exemplars = append(point.Exemplars, metricdata.Exemplar[float64]{Time: e.Time, Value: e.Value.Seconds(), TraceID: e.TraceID[:]})
+	}
+	return point
+}

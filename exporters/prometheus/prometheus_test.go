@@ -1,0 +1,129 @@
+package prometheus
+
+import (
+	"fmt"
+	"math"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/loopscope/loopscope/analysis"
+	"github.com/loopscope/loopscope/exporters/alert"
+	"github.com/loopscope/loopscope/exporters/internal/fixture"
+	"github.com/loopscope/loopscope/internal/testenv"
+)
+
+func handlerOf(workloads ...*analysis.Workload) http.Handler {
+	return Handler(func() []*analysis.Workload { return workloads }, func() alert.Counts {
+		return alert.Counts{alert.Webhook: {Delivered: 4, Dropped: 3, Queued: 2, Failures: 1}}
+	})
+}
+
+func scrape(h http.Handler, accept string) string {
+	request := httptest.NewRequest(http.MethodGet, "/metrics", nil)
+	request.Header.Set("Accept", accept)
+	response := httptest.NewRecorder()
+	h.ServeHTTP(response, request)
+	return response.Body.String()
+}
+
+func TestValues(t *testing.T) {
+	h := handlerOf(fixture.Stalled(t, "api"), analysis.NewWorkload("never \"up\"\n", analysis.Config{}, analysis.Outputs{}))
+	want := `loopscope_stalls_total{cause="javascript",workload="api"} 1
+loopscope_stalls_total{cause="paused",workload="api"} 0
+loopscope_callback_duration_seconds_bucket{kind="timeout",workload="api",le="0.25"} 0
+loopscope_callback_duration_seconds_bucket{kind="timeout",workload="api",le="0.5"} 1
+loopscope_callback_duration_seconds_count{kind="io",workload="api"} 0
+loopscope_lag_seconds_bucket{workload="api",le="0.1"} 800
+loopscope_lag_seconds_count{workload="api"} 1000
+loopscope_poll_wait_seconds_sum{workload="api"} 0.7
+loopscope_timer_drift_seconds_sum{workload="api"} 0.002
+loopscope_phase_seconds_total{phase="timers",workload="api"} 0.3
+loopscope_startup_seconds{workload="api"} 0.02
+loopscope_blocked_seconds{workload="api"} 0
+loopscope_workload_up{workload="api"} 1
+loopscope_workload_up{workload="never \"up\"\n"} 0
+loopscope_spans_total{outcome="dropped",workload="never \"up\"\n"} 0
+nodejs_eventloop_delay_max_seconds{workload="api"} 0.3
+nodejs_eventloop_time_seconds_total{nodejs_eventloop_state="active",workload="api"} 0.3
+loopscope_alert_notices_total{outcome="delivered",receiver="webhook"} 4
+loopscope_alert_notices_total{outcome="dropped",receiver="webhook"} 3
+loopscope_alert_notices_queued{receiver="webhook"} 2
+loopscope_alert_failures_total{receiver="webhook"} 1
+`
+	for scraper := range 2 {
+		body := scrape(h, "text/plain")
+		for line := range strings.Lines(want) {
+			// Analysis gives empty spans a nanosecond, which shows in the sums.
+			series := line[:strings.LastIndex(line, " ")+1]
+			if got, want := valueOf(body, "\n"+series), valueOf(line, series); !(math.Abs(got-want) < 1e-6) {
+				t.Errorf("scraper %d: %sis %v, want %v", scraper, series, got, want)
+			}
+		}
+	}
+}
+
+// valueOf is the number after prefix, or NaN.
+func valueOf(text, prefix string) float64 {
+	value := math.NaN()
+	_, rest, _ := strings.Cut(text, prefix)
+	_, _ = fmt.Sscan(rest, &value)
+	return value
+}
+
+func TestSlowBucketsLeadToTheTrace(t *testing.T) {
+	w := fixture.Stalled(t, "api")
+	body := scrape(handlerOf(w), "application/openmetrics-text")
+	for _, metric := range []string{"loopscope_lag_seconds", "loopscope_callback_duration_seconds"} {
+		pattern := fmt.Sprintf(`%s_bucket\{.*le="0.5"\} \d+ # \{trace_id="%s"\} 0\.(3|2999)`, metric, w.Stalls()[0].TraceID)
+		if !regexp.MustCompile(pattern).MatchString(body) {
+			t.Errorf("nothing matches %s", pattern)
+		}
+	}
+}
+
+func TestPromtoolFindsNoFault(t *testing.T) {
+	cmd := exec.Command(testenv.Program(t, "promtool"), "check", "metrics")
+	cmd.Stdin = strings.NewReader(scrape(handlerOf(fixture.Stalled(t, "api")), "text/plain"))
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
+
+func TestEveryMetricIsDocumented(t *testing.T) {
+	page, err := os.ReadFile(testenv.Path("docs", "metrics.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	names := func(text string) map[string]bool {
+		found := map[string]bool{}
+		for _, match := range regexp.MustCompile("(?m)^(?:# TYPE |\\| `)(loopscope_\\w+)").FindAllStringSubmatch(text, -1) {
+			found[match[1]] = true
+		}
+		return found
+	}
+	served, documented := names(scrape(handlerOf(fixture.Stalled(t, "api")), "text/plain")), names(string(page))
+	if len(served) == 0 || fmt.Sprint(served) != fmt.Sprint(documented) {
+		t.Errorf("served     %v\ndocumented %v", served, documented)
+	}
+}
+
+func BenchmarkScrape(b *testing.B) {
+	for _, size := range []int{1, 10, 100} {
+		b.Run(fmt.Sprint(size, " workloads"), func(b *testing.B) {
+			var workloads []*analysis.Workload
+			for i := range size {
+				workloads = append(workloads, fixture.Stalled(b, fmt.Sprint("workload-", i)))
+			}
+			h := handlerOf(workloads...)
+			b.ReportAllocs()
+			for b.Loop() {
+				scrape(h, "application/openmetrics-text")
+			}
+		})
+	}
+}
