@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/loopscope/loopscope/analysis"
 	"github.com/loopscope/loopscope/instrument/record"
 )
 
@@ -60,9 +61,9 @@ type Web struct {
 func Default() Config {
 	return Config{
 		Trace:         record.TraceAuto,
-		SpanBudget:    200,
-		ProfileWindow: 10 * time.Minute,
-		Alerts:        Alerts{LagThreshold: 100 * time.Millisecond},
+		SpanBudget:    analysis.DefaultSpanBudget,
+		ProfileWindow: analysis.DefaultProfileWindow,
+		Alerts:        Alerts{LagThreshold: analysis.DefaultThreshold},
 	}
 }
 

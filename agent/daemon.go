@@ -1,0 +1,124 @@
+package agent
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/loopscope/loopscope/agent/config"
+	"github.com/loopscope/loopscope/agent/supervise"
+	"github.com/loopscope/loopscope/instrument/record"
+)
+
+// Daemon supervises workloads and accepts other sources. Its methods are for one goroutine.
+type Daemon struct {
+	pipeline *pipeline
+	// first is the config that the daemon started with, whose listeners it keeps.
+	first, current *config.Config
+	services       map[string]*supervise.Service
+}
+
+// StartDaemon starts everything, or on an error nothing. With private, a config
+// that names no socket gets a temporary one and not the user's default.
+func StartDaemon(host Host, c *config.Config, private bool) (*Daemon, error) {
+	sockets := []string{c.Socket}
+	if c.Socket == "" && !private {
+		sockets = defaultSockets()
+	}
+	profile := record.ProfileOff
+	if len(c.Listen) > 0 {
+		profile = record.ProfileLight
+	}
+	p, err := startPipeline(host, c, newRegistry(""), profile, sockets...)
+	if err != nil {
+		return nil, err
+	}
+	d := &Daemon{pipeline: p, first: c, current: c, services: map[string]*supervise.Service{}}
+	for _, address := range p.web.Addresses() {
+		host.Log.Info("listening", "address", address)
+	}
+	host.Log.Info("agent started", "version", host.Version, "socket", p.intake.Path(), "workloads", len(c.Workloads))
+	d.startMissing()
+	p.ready.Store(true)
+	return d, nil
+}
+
+// ViewerURL is where a browser finds the viewer, or "" if nowhere.
+func (d *Daemon) ViewerURL() string { return d.pipeline.viewerURL(d.current) }
+
+func (d *Daemon) startMissing() {
+	for _, w := range d.current.Workloads {
+		if d.services[w.Name] == nil {
+			d.services[w.Name] = supervise.Start(d.spec(w))
+		}
+	}
+}
+
+func (d *Daemon) spec(w config.Workload) supervise.Spec {
+	p, trace := d.pipeline, d.current.Trace
+	observed, _ := p.workloads.lookup(w.Name)
+	return supervise.Spec{
+		Name:    w.Name,
+		Command: func() (supervise.Command, error) { return p.command(w, trace) },
+		Restart: func(failed bool) bool {
+			return w.Restart == config.RestartAlways || failed && w.Restart == config.RestartOnFailure
+		},
+		StopTimeout: w.StopTimeout,
+		Stdout:      p.Stdout,
+		Stderr:      p.Stderr,
+		Log:         p.Log.With("workload", w.Name),
+		Crashed:     func(reason string) { observed.Crashed(time.Now(), reason) },
+		Restarted:   observed.Restarted,
+	}
+}
+
+// Reload takes on a new config, and restarts only the workloads whose process
+// it changes. On an error nothing has changed. The end of ctx kills those that are being stopped.
+func (d *Daemon) Reload(ctx context.Context, c *config.Config) error {
+	if err := d.pipeline.reconfigure(c); err != nil {
+		return err
+	}
+	if !slices.Equal(c.Listen, d.first.Listen) || c.Socket != d.first.Socket || c.Web.ConfigFile != d.first.Web.ConfigFile {
+		d.pipeline.Log.Warn("listen, socket and web.config_file keep their old values; restart the agent to change them")
+	}
+	var outdated, removed []string
+	for _, old := range d.current.Workloads {
+		next, kept := c.Workload(old.Name)
+		old.LagThreshold = next.LagThreshold // The process does not know it.
+		if !reflect.DeepEqual(old, next) {
+			outdated = append(outdated, old.Name)
+		}
+		if !kept {
+			removed = append(removed, old.Name)
+		}
+	}
+	d.stop(ctx, outdated)
+	for _, name := range removed {
+		d.pipeline.workloads.remove(name)
+	}
+	d.current = c
+	d.startMissing()
+	return nil
+}
+
+func (d *Daemon) stop(ctx context.Context, names []string) {
+	var stopping sync.WaitGroup
+	for _, name := range names {
+		service := d.services[name]
+		delete(d.services, name)
+		stopping.Go(func() { service.Stop(ctx) })
+	}
+	stopping.Wait()
+}
+
+// Shutdown stops the workloads and flushes. The end of ctx kills them at once.
+func (d *Daemon) Shutdown(ctx context.Context) {
+	d.pipeline.ready.Store(false)
+	d.stop(ctx, slices.Collect(maps.Keys(d.services)))
+	supervise.KillOrphans()
+	d.pipeline.shutdown()
+	d.pipeline.workspace.remove()
+}

@@ -1,0 +1,277 @@
+// Package agent wires sources to analysis and analysis to the exporters. The
+// same pipeline serves the [Daemon] and, around a single child, [RunOnce].
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/url"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/loopscope/loopscope/agent/api"
+	"github.com/loopscope/loopscope/agent/config"
+	"github.com/loopscope/loopscope/agent/intake"
+	"github.com/loopscope/loopscope/agent/web"
+	"github.com/loopscope/loopscope/exporters/alert"
+	"github.com/loopscope/loopscope/exporters/otlp"
+	"github.com/loopscope/loopscope/exporters/otlpmetrics"
+	"github.com/loopscope/loopscope/exporters/prometheus"
+	"github.com/loopscope/loopscope/instrument/record"
+)
+
+const (
+	// FlushTimeout is how long an exit waits for backends, all of them together.
+	// It leaves room, within the 3 s that are promised, for the summary.
+	FlushTimeout = 2500 * time.Millisecond
+	// drainTimeout is the part of that which the last records may take.
+	drainTimeout = 1500 * time.Millisecond
+	// stuckAfter is how long analysis may go without advancing before the agent is unhealthy.
+	stuckAfter = 15 * time.Second
+)
+
+// Host is what the program around an agent provides.
+type Host struct {
+	Version string
+	Log     *slog.Logger
+	// Stdout and Stderr get the output of a daemon's workloads, one whole line or more in each write.
+	Stdout, Stderr io.Writer
+}
+
+// pipeline is all of an agent but its child processes.
+type pipeline struct {
+	Host
+	profile   record.ProfileMode
+	workspace *workspace
+	workloads *registry
+	web       *web.Server
+	alerts    *alert.Notifier
+	exporters *exporters
+	intake    *intake.Server
+
+	ready    atomic.Bool
+	advanced atomic.Pointer[time.Time]
+	stop     chan struct{}
+	// background is the clock, and exporters that a reload has replaced while they flush.
+	background sync.WaitGroup
+}
+
+// startPipeline listens on the first of sockets that no other agent has; "" is a private one.
+func startPipeline(host Host, c *config.Config, workloads *registry, profile record.ProfileMode, sockets ...string) (_ *pipeline, err error) {
+	p := &pipeline{Host: host, profile: profile, workloads: workloads, workspace: &workspace{}, stop: make(chan struct{})}
+	defer func() {
+		if err != nil {
+			p.shutdown()
+			p.workspace.remove()
+		}
+	}()
+	if err := web.CheckConfig(c.Web.ConfigFile); err != nil {
+		return nil, c.Blame("web.config_file", err)
+	}
+	if p.web, err = web.Listen(c.Listen, c.Web.ConfigFile); err != nil {
+		return nil, c.Blame("listen", err)
+	}
+	if p.alerts, err = alert.New(p.alertConfig(c)); err != nil {
+		return nil, &config.Error{Err: err}
+	}
+	// The socket comes before the trace file, which a second agent must not open.
+	if err := p.listen(sockets); err != nil {
+		return nil, c.Blame("socket", err)
+	}
+	if p.exporters, err = p.newExporters(c); err != nil {
+		return nil, err
+	}
+	p.apply(c)
+	p.intake.Serve()
+	p.advanced.Store(new(time.Now()))
+	p.background.Go(p.keepTime)
+	p.web.Serve(p.Log)
+	return p, nil
+}
+
+func (p *pipeline) listen(sockets []string) (err error) {
+	for _, path := range sockets {
+		if path == "" {
+			if path, err = p.workspace.path(socketName); err != nil {
+				return err
+			}
+		}
+		if p.intake, err = intake.Listen(path, p.workloads.admit, p.Log); !errors.Is(err, intake.ErrInUse) {
+			break
+		}
+	}
+	return err
+}
+
+// exporters are the two OTLP outputs, which share their settings.
+type exporters struct {
+	settings config.OTLP
+	traces   *otlp.Exporter
+	metrics  *otlpmetrics.Exporter
+}
+
+func (h Host) otlpConfig(c config.OTLP) otlp.Config {
+	return otlp.Config{Endpoint: c.Endpoint, Protocol: c.Protocol, Headers: c.Headers, File: c.File, Version: h.Version, Log: h.Log}
+}
+
+func (p *pipeline) newExporters(c *config.Config) (*exporters, error) {
+	traces, err := otlp.New(p.otlpConfig(c.OTLP))
+	if err != nil {
+		return nil, &config.Error{Err: err}
+	}
+	metrics, err := otlpmetrics.Start(p.otlpConfig(c.OTLP), p.workloads.list)
+	if err != nil {
+		_ = traces.Shutdown(context.Background())
+		return nil, &config.Error{Err: err}
+	}
+	return &exporters{c.OTLP, traces, metrics}, nil
+}
+
+// flush shuts outputs down side by side, so that a dead one does not use up another's time.
+func (p *pipeline) flush(ctx context.Context, shutdowns ...func(context.Context) error) {
+	var flushing sync.WaitGroup
+	for _, shutdown := range shutdowns {
+		flushing.Go(func() {
+			if err := shutdown(ctx); err != nil {
+				p.Log.Warn("not everything was delivered", "error", err)
+			}
+		})
+	}
+	flushing.Wait()
+}
+
+func (p *pipeline) viewerURL(c *config.Config) string { return cmp.Or(c.ExternalURL, p.web.URL()) }
+
+func (p *pipeline) alertConfig(c *config.Config) alert.Config {
+	return alert.Config{Webhook: c.Alerts.Webhook, Alertmanager: c.Alerts.Alertmanager, ViewerURL: p.viewerURL(c), Log: p.Log}
+}
+
+func (p *pipeline) apiConfig(c *config.Config) api.Config {
+	return api.Config{Workloads: p.workloads.list, JaegerURL: c.JaegerURL, Version: p.Version}
+}
+
+// apply is the part of taking on a config that cannot fail.
+func (p *pipeline) apply(c *config.Config) {
+	p.workloads.configure(wiring{config: c, profile: p.profile, traces: p.exporters.traces, notify: p.alerts.Notify})
+	if len(p.web.Addresses()) == 0 {
+		return
+	}
+	access := web.Access{Open: c.Web.Open, Hosts: slices.Clone(c.Web.Hosts)}
+	if external, err := url.Parse(c.ExternalURL); err == nil && external.Host != "" {
+		access.Hosts = append(access.Hosts, external.Host)
+	}
+	p.web.Route(web.Routes{
+		Metrics: prometheus.Handler(p.workloads.list, p.alerts.Counts),
+		Healthy: p.checkHealthy,
+		Ready:   p.checkReady,
+		Viewer:  api.Handler(p.apiConfig(c)),
+		Access:  access,
+	})
+}
+
+// reconfigure changes nothing if it fails.
+func (p *pipeline) reconfigure(c *config.Config) (err error) {
+	next := p.exporters
+	if !reflect.DeepEqual(c.OTLP, next.settings) {
+		if c.OTLP.File != "" && c.OTLP.File == next.settings.File {
+			return c.Blame("otlp.file", errors.New("new otlp settings would empty this file; name another, or restart the agent"))
+		}
+		if next, err = p.newExporters(c); err != nil {
+			return err
+		}
+	}
+	unused := next
+	if err = p.alerts.Reconfigure(p.alertConfig(c)); err == nil {
+		unused, p.exporters = p.exporters, next
+		p.apply(c)
+	}
+	if unused != p.exporters {
+		p.background.Go(func() {
+			ctx, cancel := context.WithTimeout(context.Background(), FlushTimeout)
+			defer cancel()
+			p.flush(ctx, unused.traces.Shutdown, unused.metrics.Shutdown)
+		})
+	}
+	return err
+}
+
+func (p *pipeline) keepTime() {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-p.stop:
+			return
+		case <-ticker.C:
+			now := time.Now()
+			for _, w := range p.workloads.list() {
+				w.Advance(now)
+			}
+			p.advanced.Store(&now)
+		}
+	}
+}
+
+func (p *pipeline) checkHealthy() error {
+	if idle := time.Since(*p.advanced.Load()); idle > stuckAfter {
+		return fmt.Errorf("analysis has not advanced for %s; restart the agent", idle.Round(time.Second))
+	}
+	return p.intake.Check()
+}
+
+func (p *pipeline) checkReady() error {
+	if !p.ready.Load() {
+		return errors.New("the agent is starting or stopping")
+	}
+	return p.checkHealthy()
+}
+
+// shutdown takes in the last records and delivers what it can within [FlushTimeout].
+// It skips the parts that a failed start did not reach.
+func (p *pipeline) shutdown() {
+	p.ready.Store(false)
+	ctx, cancel := context.WithTimeout(context.Background(), FlushTimeout)
+	defer cancel()
+	close(p.stop)
+	if p.intake != nil {
+		drain, cancel := context.WithTimeout(ctx, drainTimeout)
+		p.flush(drain, p.intake.Shutdown)
+		cancel()
+	}
+	for _, w := range p.workloads.list() {
+		w.Close(time.Now())
+	}
+	var shutdowns []func(context.Context) error
+	if p.exporters != nil {
+		shutdowns = append(shutdowns, p.exporters.traces.Shutdown, p.exporters.metrics.Shutdown)
+	}
+	if p.alerts != nil {
+		shutdowns = append(shutdowns, p.alerts.Shutdown)
+	}
+	p.flush(ctx, shutdowns...)
+	if p.web != nil {
+		p.web.Close()
+	}
+	p.background.Wait()
+}
+
+// Check finds the mistakes in a config that only its outputs know of. It opens and starts nothing.
+func Check(c *config.Config) error {
+	if err := web.CheckConfig(c.Web.ConfigFile); err != nil {
+		return c.Blame("web.config_file", err)
+	}
+	if len(c.Socket) > intake.MaxPathLength {
+		return c.Blame("socket", intake.ErrPathTooLong)
+	}
+	if _, err := otlp.Resolve(Host{}.otlpConfig(c.OTLP), "TRACES"); err != nil {
+		return &config.Error{Err: err}
+	}
+	return nil
+}

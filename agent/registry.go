@@ -1,0 +1,204 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/loopscope/loopscope/agent/config"
+	"github.com/loopscope/loopscope/agent/intake"
+	"github.com/loopscope/loopscope/analysis"
+	"github.com/loopscope/loopscope/exporters/otlp"
+	"github.com/loopscope/loopscope/instrument/record"
+)
+
+// registry holds the workloads by name, both configured ones and those that sources have named.
+type registry struct {
+	// only, if set, is the workload of every source, whatever it calls itself.
+	only string
+
+	mu      sync.Mutex
+	wiring  wiring
+	entries map[string]*entry
+	// sorted is replaced and never changed, so that it is read with no lock.
+	sorted atomic.Pointer[[]*analysis.Workload]
+	traces atomic.Pointer[otlp.Exporter]
+}
+
+// wiring is what the workloads are set up from.
+type wiring struct {
+	config  *config.Config
+	profile record.ProfileMode
+	traces  *otlp.Exporter
+	notify  func(analysis.Alert)
+}
+
+type entry struct {
+	*analysis.Workload
+	settings   record.Settings
+	configured bool
+	streams    map[*stream]struct{}
+	// admitted counts the sources that there have been, and left is when the last one went.
+	admitted int
+	left     time.Time
+}
+
+func newRegistry(only string) *registry {
+	r := &registry{only: only, entries: map[string]*entry{}}
+	r.publish()
+	return r
+}
+
+// list returns the workloads in the order of their names.
+func (r *registry) list() []*analysis.Workload { return slices.Clone(*r.sorted.Load()) }
+
+func (r *registry) publish() {
+	list := make([]*analysis.Workload, 0, len(r.entries))
+	for _, e := range r.entries {
+		list = append(list, e.Workload)
+	}
+	slices.SortFunc(list, func(a, b *analysis.Workload) int { return cmp.Compare(a.Name(), b.Name()) })
+	r.sorted.Store(&list)
+}
+
+// lookup returns a configured workload, and how many sources it has had.
+func (r *registry) lookup(name string) (w *analysis.Workload, sources int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.entries[name].Workload, r.entries[name].admitted
+}
+
+func (w wiring) of(name string) (analysis.Config, analysis.Outputs, record.Settings) {
+	threshold := w.config.Alerts.LagThreshold
+	if workload, ok := w.config.Workload(name); ok {
+		threshold = cmp.Or(workload.LagThreshold, threshold)
+	}
+	return analysis.Config{Threshold: threshold, Trace: w.config.Trace, SpanBudget: w.config.SpanBudget, ProfileWindow: w.config.ProfileWindow},
+		analysis.Outputs{Spans: w.traces.Sink(name), Alert: w.notify},
+		record.Settings{Threshold: threshold, Trace: w.config.Trace, Profile: w.profile}
+}
+
+// configure rewires every workload and creates those that the config names.
+func (r *registry) configure(w wiring) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.wiring = w
+	r.traces.Store(w.traces)
+	for name, e := range r.entries {
+		c, outputs, settings := w.of(name)
+		e.Configure(c, outputs)
+		if settings != e.settings {
+			e.settings = settings
+			e.hangUp() // A source learns its settings when it connects again.
+		}
+	}
+	for _, workload := range w.config.Workloads {
+		if r.entries[workload.Name] == nil {
+			r.makeRoom()
+			r.create(workload.Name)
+		}
+		r.entries[workload.Name].configured = true
+	}
+}
+
+func (e *entry) hangUp() {
+	for s := range e.streams {
+		s.hangUp()
+	}
+}
+
+func (r *registry) create(name string) {
+	c, outputs, settings := r.wiring.of(name)
+	r.entries[name] = &entry{Workload: analysis.NewWorkload(name, c, outputs), settings: settings, streams: map[*stream]struct{}{}}
+	r.publish()
+}
+
+// makeRoom reports whether one more workload fits, after forgetting the one that has been gone longest if need be.
+func (r *registry) makeRoom() bool {
+	if len(r.entries) < config.MaxWorkloads {
+		return true
+	}
+	var oldest *entry
+	for _, e := range r.entries {
+		if !e.configured && len(e.streams) == 0 && (oldest == nil || e.left.Before(oldest.left)) {
+			oldest = e
+		}
+	}
+	if oldest != nil {
+		r.drop(oldest)
+	}
+	return oldest != nil
+}
+
+// remove forgets a workload that has left the config.
+func (r *registry) remove(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.drop(r.entries[name])
+}
+
+// drop leaves the closing of a workload that still has sources to the last of them.
+func (r *registry) drop(e *entry) {
+	delete(r.entries, e.Name())
+	r.publish()
+	e.hangUp()
+	if len(e.streams) == 0 {
+		e.Close(time.Now())
+	}
+}
+
+func (r *registry) admit(hello record.Hello, hangUp func()) (intake.Stream, record.Settings, error) {
+	name, err := config.ParseName(cmp.Or(r.only, hello.Workload, string(hello.Engine)))
+	if err != nil {
+		return nil, record.Settings{}, fmt.Errorf("%s: %w", record.EnvWorkload, err)
+	}
+	hello.Workload = name
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.entries[name] == nil {
+		if !r.makeRoom() {
+			return nil, record.Settings{}, fmt.Errorf("the agent already has %d workloads; give replicas one name, or start another agent", config.MaxWorkloads)
+		}
+		r.create(name)
+	}
+	e := r.entries[name]
+	s := &stream{Source: e.Open(hello, rand.Uint64()), registry: r, entry: e, hangUp: hangUp, lossless: e.settings.Trace == record.TraceAll}
+	e.streams[s] = struct{}{}
+	e.admitted++
+	return s, e.settings, nil
+}
+
+// stream is one connected source.
+type stream struct {
+	*analysis.Source
+	registry *registry
+	entry    *entry
+	hangUp   func()
+	lossless bool
+}
+
+func (s *stream) Feed(b []byte) (int, error) {
+	consumed, err := s.Source.Feed(b)
+	if s.lossless {
+		// While this waits, the socket and then the ring fill up, and the loop waits too.
+		s.registry.traces.Load().Wait()
+	}
+	return consumed, err
+}
+
+func (s *stream) Close(now time.Time) {
+	s.Source.Close(now)
+	r, e := s.registry, s.entry
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(e.streams, s)
+	e.left = now
+	if len(e.streams) == 0 && r.entries[e.Name()] != e {
+		e.Close(now)
+	}
+}

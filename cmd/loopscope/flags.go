@@ -1,0 +1,53 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loopscope/loopscope/agent/config"
+)
+
+// settingFlags are the flags of a command that stand for keys of the config.
+type settingFlags struct {
+	cmd      *cobra.Command
+	settings []config.Setting
+}
+
+func addSettingFlags(cmd *cobra.Command, except ...string) settingFlags {
+	settings := slices.DeleteFunc(config.Flags(), func(s config.Setting) bool { return slices.Contains(except, s.Flag) })
+	for _, s := range settings {
+		if s.Form == config.Switch {
+			cmd.Flags().Bool(s.Flag, false, s.Help)
+		} else {
+			cmd.Flags().String(s.Flag, "", s.Help)
+		}
+	}
+	cmd.Flags().SortFlags = false
+	return settingFlags{cmd, settings}
+}
+
+// load lays the file, if there is one, the environment and the flags over base.
+func (f settingFlags) load(base config.Config, file string) (*config.Config, error) {
+	given := map[string]string{}
+	for _, s := range f.settings {
+		if flag := f.cmd.Flags().Lookup(s.Flag); flag.Changed {
+			given[s.Flag] = flag.Value.String()
+		}
+	}
+	return config.Load(base, config.Input{File: file, Settings: f.settings, Flags: given})
+}
+
+// parsed is a flag whose value a function of package config reads.
+type parsed[T any] struct {
+	into  *T
+	parse func(string) (T, error)
+}
+
+func (p parsed[T]) Set(text string) (err error) {
+	*p.into, err = p.parse(text)
+	return err
+}
+
+func (parsed[T]) String() string { return "" }
+func (parsed[T]) Type() string   { return "value" }
