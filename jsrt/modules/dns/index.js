@@ -9,6 +9,7 @@ const { validateOneOf } = require('../net/errors.js');
 const nameSpan = binding('trace').name;
 
 const HINTS = { V4MAPPED: 8, ALL: 16, ADDRCONFIG: 32 };
+const FAMILIES = [0, 4, 6];
 const ORDERS = ['verbatim', 'ipv4first', 'ipv6first'];
 const RECORDS = ['', '4', '6', 'Any', 'Caa', 'Cname', 'Mx', 'Naptr', 'Ns', 'Ptr', 'Soa', 'Srv', 'Tlsa', 'Txt'];
 const MISSING = ['Resolver', 'getServers', 'setServers', 'lookupService', 'reverse', ...RECORDS.map((r) => `resolve${r}`)];
@@ -19,13 +20,16 @@ let defaultOrder = 'verbatim';
 
 /** @param {any} options */
 function readOptions(options) {
-  if (typeof options === 'number') options = { family: options };
+  if (typeof options === 'number') {
+    validateOneOf('family', options, FAMILIES);
+    options = { family: options };
+  }
   if (options !== undefined && typeof options !== 'object') throw invalidArgType('options', ['integer', 'object'], options);
   const [all, hints] = [options?.all ?? false, options?.hints ?? 0];
   const family = { IPv4: 4, IPv6: 6 }[/** @type {string} */ (options?.family)] ?? options?.family ?? 0;
   validateNumber(hints, 'options.hints');
   if (hints & ~(HINTS.V4MAPPED | HINTS.ALL | HINTS.ADDRCONFIG)) throw invalidArgValue('hints', hints);
-  validateOneOf('options.family', family, [0, 4, 6]);
+  validateOneOf('options.family', family, FAMILIES);
   validateBoolean(all, 'options.all');
   validateBoolean(options?.verbatim ?? true, 'options.verbatim');
   const order = options?.order ?? { true: 'verbatim', false: 'ipv4first' }[String(options?.verbatim)] ?? defaultOrder;

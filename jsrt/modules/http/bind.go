@@ -164,7 +164,6 @@ func (m *module) currentDateLine(goja.FunctionCall) goja.Value {
 // encode(socketHandle, head, body, chunked, tail) joins those for the wire. Given a handle it writes
 // what the socket takes at once. It returns the rest as a Buffer, or undefined if there is none.
 func (m *module) encode(call goja.FunctionCall) goja.Value {
-	out := AppendLatin1(m.scratch[:0], call.Argument(1).String())
 	var text string
 	var data []byte
 	if s, ok := call.Argument(2).(goja.String); ok {
@@ -174,6 +173,12 @@ func (m *module) encode(call goja.FunctionCall) goja.Value {
 	}
 	size := len(text) + len(data)
 	chunked := size > 0 && call.Argument(3).ToBoolean()
+	out := m.scratch[:0]
+	if head := call.Argument(1).String(); text != "" && !chunked {
+		out = append(out, head...) // Node joins the two strings, so this head alone goes as UTF-8.
+	} else {
+		out = AppendLatin1(out, head)
+	}
 	if chunked {
 		out = append(strconv.AppendInt(out, int64(size), 16), "\r\n"...)
 	}

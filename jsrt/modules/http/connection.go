@@ -78,6 +78,7 @@ func bit(on bool, value int) int {
 
 // consume parses what a stream reads without passing it through JavaScript.
 func (c *connection) consume(stream *net.Stream, handler goja.Value) {
+	context := c.host.Context()
 	stream.Consume(func(data []byte) {
 		c.packet = data
 		c.feed(data)
@@ -89,7 +90,7 @@ func (c *connection) consume(stream *net.Stream, handler goja.Value) {
 				c.host.Loop().BeginNext(loopcore.Label{Kind: loopcore.KindIO})
 			}
 			values := append(make([]goja.Value, 0, 6), c.owner)
-			c.host.Call(stream.Context(), handler, c.describe(values, found)...)
+			c.host.Call(context, handler, c.describe(values, found)...)
 		}
 		c.packet = nil
 	})

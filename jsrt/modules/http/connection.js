@@ -76,7 +76,7 @@ class Connection {
     socket.server = server;
     socket.setEncoding = refuseEncoding;
     if (server.timeout) socket.setTimeout?.(server.timeout);
-    server._open.add(this);
+    server._served.add(this);
 
     // Go reads for the parser directly, unless the program wants to see the bytes too.
     if (socket instanceof Socket && socket._handle !== null && socket.listenerCount('data') === 1) {
@@ -176,7 +176,7 @@ class Connection {
     for (const type in this.listeners) socket.removeListener(type, this.listeners[type]);
     unconsume(socket);
     for (const name of ['on', 'addListener', 'setEncoding']) delete socket[name];
-    server._open.delete(this);
+    server._served.delete(this);
     req.upgrade = true;
     req._endEmpty();
     socket.readableFlowing = null;
@@ -253,7 +253,7 @@ class Connection {
     const current = this.socket._httpMessage;
     const unanswered = current ? [current, ...this.waiting] : this.waiting;
     this.waiting = [];
-    this.server._open.delete(this);
+    this.server._served.delete(this);
     native.stop(this.parser);
     for (const res of unanswered) res.req.destroy(connectionReset('aborted'));
     if (this.request?._consuming) this.request.destroy(connectionReset('aborted'));

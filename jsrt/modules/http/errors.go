@@ -11,6 +11,7 @@ var (
 	errStatus            = &parseError{"HPE_INVALID_STATUS", "Invalid status code"}
 	errToken             = &parseError{"HPE_INVALID_HEADER_TOKEN", "Invalid header token"}
 	errLineEnding        = &parseError{"HPE_CR_EXPECTED", "Missing expected CR after header value"}
+	errBareCR            = &parseError{"HPE_LF_EXPECTED", "Missing expected LF after header value"}
 	errHeadOverflow      = &parseError{"HPE_HEADER_OVERFLOW", "Header overflow"}
 	errLength            = &parseError{"HPE_INVALID_CONTENT_LENGTH", "Invalid character in Content-Length"}
 	errDuplicateLength   = &parseError{"HPE_UNEXPECTED_CONTENT_LENGTH", "Duplicate Content-Length"}

@@ -210,6 +210,8 @@ func (p *parser) readBlock() event {
 				return p.fail(failure)
 			}
 			p.take()
+		case bytes.IndexByte(line, '\r') >= 0:
+			return p.fail(errBareCR)
 		case len(line) == 0:
 			p.counted = 0
 			return p.endBlock(string(p.take()))

@@ -50,7 +50,7 @@ function readOptions(server, options) {
     _ServerResponse: options.ServerResponse ?? ServerResponse,
     _responseOptions: rejectNonStandardBodyWrites ? { rejectNonStandardBodyWrites } : undefined,
     _unique: toUniqueHeaders(options.uniqueHeaders),
-    _open: new Set(),
+    _served: new Set(),
   });
 }
 
@@ -62,7 +62,7 @@ function serve(socket) {
 /** @this {any} */
 function startChecking() {
   const checkConnections = () => {
-    for (const connection of this._open) {
+    for (const connection of this._served) {
       if (connection.expired) connection.fail(codedError(Error, 'ERR_HTTP_REQUEST_TIMEOUT', 'Request timeout'));
     }
   };
@@ -79,11 +79,11 @@ class Methods extends NetServer {
   }
 
   closeAllConnections() {
-    for (const connection of this._open) connection.socket.destroy();
+    for (const connection of this._served) connection.socket.destroy();
   }
 
   closeIdleConnections() {
-    for (const connection of this._open) if (connection.idle) connection.socket.destroy();
+    for (const connection of this._served) if (connection.idle) connection.socket.destroy();
   }
 
   /** @param {number} ms @param {() => void} [callback] */

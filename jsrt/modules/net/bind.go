@@ -4,7 +4,7 @@ package net
 
 import (
 	"encoding/hex"
-"errors"
+	"errors"
 	"net/netip"
 	"os"
 	"time"
@@ -99,9 +99,12 @@ func (m *module) functions() map[string]any {
 // methods are the functions whose first argument is a handle.
 func (m *module) methods() map[string]func(*Stream, arguments) any {
 	return map[string]func(*Stream, arguments) any{
-		// own also moves the stream's callbacks into the current async context.
+		// own also moves the stream's callbacks into the current async context, unless it was accepted:
+		// as on Node, those begin with none.
 		"own": func(s *Stream, a arguments) any {
-			s.owner, s.context = a[0], m.host.Context()
+			if s.owner = a[0]; !s.accepted {
+				s.context = m.host.Context()
+			}
 			return nil
 		},
 		"adopt": func(s *Stream, a arguments) any { return m.status(s.adopt(a.int(0))) },

@@ -92,7 +92,7 @@ func (s *Stream) accept(loopcore.Events) {
 		if err != nil {
 			return // Any other error concerns one connection, which has gone.
 		}
-		peer := &Stream{module: s.module}
+		peer := &Stream{module: s.module, accepted: true}
 		peer.attach(fd, peer.ready)
 		s.host.Call(s.context, s.onConnection, s.owner, s.host.VM().ToValue(peer))
 	}

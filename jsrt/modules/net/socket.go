@@ -69,6 +69,7 @@ func (s *Stream) connect(remote, local endpoint) (syscall string, err error) {
 		return "connect", s.update()
 	case err == unix.ECONNREFUSED, remote.port < 0:
 		// Known at once, but libuv holds it back until the pending phase.
+		s.release()
 		s.host.Loop().Pend(func() { s.notify(s.context, s.onConnect, err) })
 		return "", nil
 	}

@@ -352,7 +352,7 @@ const events = {
   written(socket, status) {
     const done = socket._written;
     socket._written = null;
-    done(status < 0 && !socket.destroyed ? systemError(status, 'write') : null);
+    done(status < 0 ? systemError(status, 'write') : null);
   },
   shutdown: (socket) => socket._shutDown(),
   timeout: (socket) => socket._onTimeout(),

@@ -22,7 +22,7 @@ type Stream struct {
 	consume func([]byte)
 	file    string // the unix socket that a listener made
 
-	connecting, reading, unreferenced, closed bool
+	accepted, connecting, reading, unreferenced, closed bool
 
 	// At most one write is in flight: the Writable above queues the rest.
 	unsent       []byte
@@ -40,9 +40,6 @@ func StreamOf(handle goja.Value) *Stream { return handle.Export().(*Stream) }
 // Consume hands what is read to fn instead of JavaScript, until it is called
 // with nil. The bytes are valid only during the call.
 func (s *Stream) Consume(fn func([]byte)) { s.consume = fn }
-
-// Context is the async context of the stream's callbacks.
-func (s *Stream) Context() host.Context { return s.context }
 
 // attach gives the stream its descriptor.
 func (s *Stream) attach(fd int, ready func(loopcore.Events)) {
