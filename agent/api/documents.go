@@ -12,7 +12,10 @@ import (
 // Millis is a length of time in milliseconds, the unit of every field whose name ends in _ms.
 type Millis float64
 
-func millis(d time.Duration) Millis { return Millis(d) / Millis(time.Millisecond) }
+// millis leaves out the digits that are only the noise of reading a clock.
+func millis(d time.Duration) Millis {
+	return Millis(d.Round(100*time.Nanosecond)) / Millis(time.Millisecond)
+}
 
 // Overview is the answer to /api/workloads.
 type Overview struct {

@@ -42,7 +42,11 @@ func (d download) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // profiles answers for the workload in the path or the query, or for all of them.
 func (c Config) profiles(r *http.Request) ([]analysis.Profile, error) {
-	query, err := parseQuery(r, "workload", "seconds", "past")
+	allowed := []string{"seconds", "past"}
+	if r.PathValue("workload") == "" {
+		allowed = append(allowed, "workload")
+	}
+	query, err := parseQuery(r, allowed...)
 	if err != nil {
 		return nil, err
 	}

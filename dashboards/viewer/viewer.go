@@ -36,7 +36,7 @@ func Handler() http.Handler {
 		if r.URL.Path == "/" {
 			name, ok = "index.html", true
 		}
-		if !ok || name == "" {
+		if !ok || path.Ext(name) == "" {
 			http.NotFound(w, r)
 			return
 		}
