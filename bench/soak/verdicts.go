@@ -1,0 +1,139 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/loopscope/loopscope/analysis"
+)
+
+// culprit is the function of service.js that stalls.
+const culprit = "plantedStall"
+
+type verdict struct {
+	passed bool
+	text   string
+}
+
+func judge(passed bool, format string, args ...any) verdict {
+	return verdict{passed, fmt.Sprintf(format, args...)}
+}
+
+func (v verdict) String() string {
+	if v.passed {
+		return "ok    " + v.text
+	}
+	return "FAIL  " + v.text
+}
+
+func (s *soak) verdicts() []verdict {
+	s.backend.mu.Lock()
+	defer s.backend.mu.Unlock()
+	s.webhook.mu.Lock()
+	defer s.webhook.mu.Unlock()
+	var all []verdict
+	for _, resource := range slices.Sorted(maps.Keys(s.usage[0])) {
+		all = append(all, s.flat(resource))
+	}
+	for _, w := range s.agent.workloads {
+		served, failed := w.served.Load(), w.failed.Load()
+		all = append(all,
+			judge(served > 0 && (w.victim || failed == 0), "%s: served %d requests and failed %d", w.name, served, failed),
+			s.stallsReported(w.name), s.spansAddUp(w))
+	}
+	return append(all, s.noOtherBlame(), s.alertsHaveTraces(), s.rejectionsCounted(),
+		judge(s.exit == nil, "the agent exited with error %v, after %d kills and %d reloads", s.exit, s.kills, s.reloads))
+}
+
+// flat compares the medians of the second and last quarters; the first is for buffers to fill.
+// The slack is for a collector's breathing, and for connections that come and go.
+func (s *soak) flat(resource string) verdict {
+	median := func(quarter int) float64 {
+		var values []float64
+		for _, usage := range s.usage[len(s.usage)*(quarter-1)/4 : len(s.usage)*quarter/4] {
+			values = append(values, usage[resource])
+		}
+		slices.Sort(values)
+		return values[len(values)/2]
+	}
+	early, late := median(2), median(4)
+	slack := 4.0
+	if strings.Contains(resource, "memory") {
+		slack = 8 + early/10
+	}
+	return judge(early > 0 && late <= early+slack, "%s: %.0f in the second quarter, %.0f in the last (limit %.0f)", resource, early, late, early+slack)
+}
+
+func blamesPlanted(a analysis.Alert) bool { return a.Culprit != nil && a.Culprit.Function == culprit }
+
+func (s *soak) stallsReported(workload string) verdict {
+	var planted, traced, alerted int
+	for _, stall := range s.planted {
+		if stall.workload != workload {
+			continue
+		}
+		planted++
+		if slices.ContainsFunc(s.backend.culprits[workload], func(span period) bool { return span.start.Before(stall.end) && span.end.After(stall.start) }) {
+			traced++
+		}
+	}
+	for _, a := range s.webhook.alerts {
+		if a.Workload == workload && a.Alert == analysis.AlertStall && a.Status == analysis.Resolved && blamesPlanted(a) {
+			alerted += max(a.Repeats, 1)
+		}
+	}
+	return judge(planted > 0 && alerted == planted && traced == planted,
+		"%s: of %d planted stalls, %d are in an alert and %d in a trace that names the culprit", workload, planted, alerted, traced)
+}
+
+func (s *soak) noOtherBlame() verdict {
+	var wrong []string
+	for _, a := range s.webhook.alerts {
+		machine := a.Cause == analysis.CauseCPUStarved.String() || a.Cause == analysis.CausePaused.String()
+		final := a.Alert == analysis.AlertStall && a.Status == analysis.Resolved
+		if !blamesPlanted(a) && (a.Culprit != nil || final && !machine) {
+			wrong = append(wrong, fmt.Sprintf("\n        %s %s: %s", a.Status, a.Cause, a.Text))
+		}
+	}
+	return judge(len(wrong) == 0, "%d of %d alert notices blame other code%s", len(wrong), len(s.webhook.alerts), strings.Join(wrong, ""))
+}
+
+func (s *soak) alertsHaveTraces() verdict {
+	var named, missing int
+	for _, a := range s.webhook.alerts {
+		if a.Alert == analysis.AlertStall {
+			named++
+			if !s.backend.stallTraces[a.TraceID] {
+				missing++
+			}
+		}
+	}
+	return judge(named > 0 && missing == 0, "%d of %d stall notices name a trace that the backend lacks", missing, named)
+}
+
+func (s *soak) spansAddUp(w *workload) verdict {
+	spans := func(outcome analysis.Outcome) int {
+		return int(s.final.sum("loopscope_spans_total", w.name, outcome.String()))
+	}
+	exported, sampledOut, dropped := spans(analysis.Exported), spans(analysis.SampledOut), spans(analysis.Dropped)
+	// Each tick is a span, and one of the built-in loop has six more for its phases.
+	least := int(s.final.sum("loopscope_ticks_total", w.name))
+	if w.builtIn {
+		least *= 7
+	}
+	accepted := s.backend.accepted[w.name]
+	return judge(accepted > 0 && exported == accepted && exported+sampledOut+dropped >= least,
+		"%s: %d spans exported and %d accepted by the backend; with %d sampled out and %d dropped they must cover the %d of its ticks",
+		w.name, exported, accepted, sampledOut, dropped, least)
+}
+
+func (s *soak) rejectionsCounted() verdict {
+	rejected := 0
+	for _, n := range s.backend.rejected {
+		rejected += n
+	}
+	dropped := int(s.final.sum("loopscope_spans_total", analysis.Dropped.String()))
+	return judge(rejected > 0 && dropped >= rejected, "the backend rejected %d spans, and the agent counts %d as dropped", rejected, dropped)
+}

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+
+	"github.com/loopscope/loopscope/analysis"
+)
+
+// webhook keeps every alert.
+type webhook struct {
+	*httptest.Server
+	mu     sync.Mutex
+	alerts []analysis.Alert
+}
+
+func newWebhook() *webhook {
+	hook := &webhook{}
+	hook.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var a analysis.Alert
+		if err := json.NewDecoder(r.Body).Decode(&a); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		hook.mu.Lock()
+		defer hook.mu.Unlock()
+		hook.alerts = append(hook.alerts, a)
+	}))
+	return hook
+}
