@@ -135,14 +135,6 @@ func (e Encoding) Decode(vm *goja.Runtime, b []byte) goja.Value {
 	return vm.ToValue(string(b))
 }
 
-// CheckLength returns the error that Decode would throw for n bytes. Any goroutine may call it.
-func (e Encoding) CheckLength(n int) error {
-	if e.textLength(n) > MaxStringLength {
-		return stringTooLong()
-	}
-	return nil
-}
-
 func stringTooLong() *host.Error {
 	return &host.Error{
 		Message: fmt.Sprintf("Cannot create a string longer than %#x characters", MaxStringLength),

@@ -1,6 +1,7 @@
 'use strict';
 
 const { codedError } = require('../internal/errors.js');
+const { AsyncIteratorPrototype, asyncIterator } = require('../internal/iterate.js');
 
 /**
  * Runs `action` and reports its outcome later, to the callback if there is one and otherwise as a promise.
@@ -50,7 +51,7 @@ class Dir {
     return later(() => this.closeSync(), callback);
   }
 
-  [Symbol.asyncIterator]() {
+  [asyncIterator]() {
     const finish = async () => {
       this.#entries = null;
       return { done: true, value: undefined };
@@ -59,7 +60,7 @@ class Dir {
       const value = this.readSync();
       return value ? { done: false, value } : finish();
     };
-    return { next, return: finish };
+    return { ...AsyncIteratorPrototype, next, return: finish };
   }
 }
 

@@ -124,17 +124,12 @@ func (f file) use(do func(fd int) error) error {
 // readFile(file, flags, mode, encoding)
 func readFile(a work.Args) host.Job {
 	f, decode := fileOf(a), a.Decoder(3)
-	// Too long a string is an error that must reach the callback, so the job reports it.
-	encoding, _ := buffer.ParseEncoding(a.Argument(3))
 	return func() (host.Result, error) {
 		var content []byte
 		err := f.use(func(fd int) (err error) {
 			content, err = readAll(fd)
 			return err
 		})
-		if err == nil && encoding != "" {
-			err = encoding.CheckLength(len(content))
-		}
 		return func() goja.Value { return decode(content) }, err
 	}
 }

@@ -1,6 +1,7 @@
 'use strict';
 
 const { unsupported } = require('../internal/errors.js');
+const { defineLazy } = require('../internal/lazy.js');
 const { validateFunction } = require('../internal/validate.js');
 const { offer } = require('../internal/work.js');
 const { toPath } = require('./arguments.js');
@@ -80,14 +81,6 @@ for (const name of ['glob', 'globSync', 'openAsBlob', 'watchFile', 'unwatchFile'
   };
 }
 
-for (const [name, load] of Object.entries({
-  promises: () => require('./promises.js'),
-  Dir: () => require('./dir.js').Dir,
-  ReadStream: () => require('./streams.js').ReadStream,
-  WriteStream: () => require('./streams.js').WriteStream,
-})) {
-  /** @type {unknown} */
-  let value;
-  const set = (/** @type {unknown} */ replacement) => void (value = replacement);
-  Object.defineProperty(fs, name, { get: () => (value ??= load()), set, enumerable: true, configurable: true });
-}
+defineLazy(fs, ['promises'], () => ({ promises: require('./promises.js') }));
+defineLazy(fs, ['Dir'], () => require('./dir.js'));
+defineLazy(fs, ['ReadStream', 'WriteStream'], () => require('./streams.js'));

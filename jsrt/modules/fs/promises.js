@@ -2,6 +2,7 @@
 
 const EventEmitter = require('../events/index.js');
 const { abortError, codedError, unsupported } = require('../internal/errors.js');
+const { asyncDispose, forEach, isIterable } = require('../internal/iterate.js');
 const { withPromise } = require('../internal/work.js');
 const { DESCRIPTOR, toOptions } = require('./arguments.js');
 const { descriptorOperations, pathOperations } = require('./operations.js');
@@ -23,16 +24,9 @@ function acceptingIterables(write, defaultFlag) {
     if (signal?.aborted) throw abortError(signal);
     const given = typeof file === 'number' ? file : file?.[DESCRIPTOR];
     const fd = given ?? (await calls.open(file, flag, mode));
-    let iterator;
     try {
-      iterator = (source[Symbol.asyncIterator] ?? source[Symbol.iterator]).call(source);
-      for (let step = await iterator.next(); !step.done; step = await iterator.next()) {
-        await write(fd, await step.value, { encoding, signal });
-      }
+      await forEach(source, (chunk) => write(fd, chunk, { encoding, signal }));
       if (flush) await calls.fsync(fd);
-    } catch (error) {
-      await iterator?.return?.();
-      throw error;
     } finally {
       if (given === undefined) await calls.close(fd);
     }
@@ -40,8 +34,7 @@ function acceptingIterables(write, defaultFlag) {
   /** @param {unknown} file @param {any} data @param {unknown} options */
   return (file, data, options) => {
     const whole = typeof data !== 'object' || ArrayBuffer.isView(data);
-    const iterable = !whole && (data?.[Symbol.asyncIterator] ?? data?.[Symbol.iterator]);
-    return (iterable ? writeEach : write)(file, data, options);
+    return (!whole && isIterable(data) ? writeEach : write)(file, data, options);
   };
 }
 calls.writeFile = acceptingIterables(calls.writeFile, 'w');
@@ -128,7 +121,7 @@ class FileHandle extends EventEmitter {
   }
 }
 
-if (Symbol.asyncDispose) Object.assign(FileHandle.prototype, { [Symbol.asyncDispose]: FileHandle.prototype.close });
+Object.assign(FileHandle.prototype, { [asyncDispose]: FileHandle.prototype.close });
 
 /** @param {Record<string, unknown>} result */
 function renameBuffer({ buffer, ...count }) {

@@ -22,7 +22,7 @@ func Bind(h host.Host) *goja.Object {
 	object := vm.NewObject()
 	for name, fn := range map[string]func(work.Args) goja.Value{
 		"uname": uname, "sysinfo": sysinfo, "user": currentUser, "addresses": addresses,
-		"getPriority": getPriority, "setPriority": setPriority, "windowSize": windowSize,
+		"getPriority": getPriority, "setPriority": setPriority,
 		"signals": signals, "errno": errno,
 		"parallelism": func(work.Args) goja.Value { return vm.ToValue(runtime.NumCPU()) },
 		"isatty":      func(a work.Args) goja.Value { return vm.ToValue(term.IsTerminal(a.Int(0))) },
@@ -98,15 +98,6 @@ func getPriority(a work.Args) goja.Value {
 func setPriority(a work.Args) goja.Value {
 	check(a, "setpriority", unix.Setpriority(unix.PRIO_PROCESS, a.Int(0), a.Int(1)))
 	return goja.Undefined()
-}
-
-// windowSize(fd) returns [columns, rows], which is empty if fd is no terminal.
-func windowSize(a work.Args) goja.Value {
-	columns, rows, err := term.GetSize(a.Int(0))
-	if err != nil {
-		return a.Host.VM().NewArray()
-	}
-	return a.Host.VM().NewArray(columns, rows)
 }
 
 func signals(a work.Args) goja.Value {

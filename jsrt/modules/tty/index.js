@@ -27,42 +27,10 @@ function hasColors(count = 16, env) {
   return count <= 2 ** getColorDepth(env);
 }
 
-/** @param {any} stream @param {string} sequence @param {Function} [callback] */
-const control = (stream, sequence, callback) => stream.write(sequence, callback);
-
-/** @param {number} distance @param {string} back @param {string} forward */
-const move = (distance, back, forward) => (distance ? `\x1b[${Math.abs(distance)}${distance < 0 ? back : forward}` : '');
-
 /** Its methods are those of process.stdout and process.stderr on a terminal. No other terminal can be opened. */
 class WriteStream {
   constructor() {
     throw unsupported('Making a tty.WriteStream');
-  }
-
-  /** @this {{fd: number}} @returns {number[]} */
-  getWindowSize() {
-    return binding('os').windowSize(this.fd);
-  }
-
-  /** @param {number} direction @param {Function} [callback] */
-  clearLine(direction, callback) {
-    return control(this, `\x1b[${direction < 0 ? 1 : direction > 0 ? 0 : 2}K`, callback);
-  }
-
-  /** @param {Function} [callback] */
-  clearScreenDown(callback) {
-    return control(this, '\x1b[0J', callback);
-  }
-
-  /** @param {number} x @param {any} [y] @param {Function} [callback] */
-  cursorTo(x, y, callback) {
-    if (typeof y === 'number') return control(this, `\x1b[${y + 1};${x + 1}H`, callback);
-    return control(this, `\x1b[${x + 1}G`, y ?? callback);
-  }
-
-  /** @param {number} dx @param {number} dy @param {Function} [callback] */
-  moveCursor(dx, dy, callback) {
-    return control(this, move(dx, 'D', 'C') + move(dy, 'A', 'B'), callback);
   }
 }
 WriteStream.prototype.getColorDepth = getColorDepth;
