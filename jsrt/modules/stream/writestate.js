@@ -2,7 +2,7 @@
 // The state of a stream's writable side, and how writes pass through it to _write and _final.
 // Packages read the state as `_writableState`, so its fields have the names that they expect.
 
-const { SIDE_DEFAULTS, configureSide, fault, getDefaultHighWaterMark } = require('./base.js');
+const { SIDE_DEFAULTS, configureSide, defineAccessors, fault, getDefaultHighWaterMark } = require('./base.js');
 const { fail, recordError } = require('./lifecycle.js');
 
 const nameSpan = binding('trace').name;
@@ -62,8 +62,8 @@ Object.assign(WritableState.prototype, SIDE_DEFAULTS, {
     return waitingWrites(this);
   },
 });
-Object.defineProperty(WritableState.prototype, 'bufferedRequestCount', {
-  get() {
+defineAccessors(WritableState.prototype, {
+  bufferedRequestCount() {
     return this.buffered.length - this.bufferedIndex;
   },
 });
