@@ -1,0 +1,42 @@
+package stack
+
+import (
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/loopscope/loopscope/analysis"
+	"github.com/loopscope/loopscope/e2e/internal/harness"
+	"github.com/loopscope/loopscope/exporters/alert"
+)
+
+// These are the notices that Alertmanager would keep to itself if they were posted as they are.
+func TestBriefAlertsReachAPerson(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	pager := s.startAlerting()
+	notifier, err := alert.New(alert.Config{Alertmanager: s.url("9093"), Log: slog.New(slog.DiscardHandler)})
+	harness.Must(t, err)
+
+	stall := analysis.Alert{
+		Alert: analysis.AlertStall, Status: analysis.Firing, ID: "brief", Workload: "api", StartedAt: time.Now(),
+		Cause: "javascript", Text: "api: loop blocked",
+	}
+	notifier.Notify(stall)
+	stall.Status, stall.Cause = analysis.Resolved, "blocking_call"
+	stall.Culprit = &analysis.Culprit{Site: analysis.Site{Function: `{{ "<b>" }}`, File: "/srv/données.js", Line: 3}}
+	notifier.Notify(stall)
+	stall.ID, stall.Repeats = "repeats", 12
+	notifier.Notify(stall)
+	// As at the end of loopscope run: Alertmanager hears no more, and must end the alerts itself.
+	harness.Must(t, notifier.Shutdown(t.Context()))
+
+	pager.await(t, map[string]string{"id": "brief", "status": "firing"})
+	pager.await(t, map[string]string{"id": "repeats", "status": "firing", "repeats": "12"})
+	pager.await(t, map[string]string{"id": "brief", "status": "resolved", "cause": "blocking_call", "culprit": `{{ "<b>" }} /srv/données.js:3`})
+	pager.await(t, map[string]string{"id": "repeats", "status": "resolved"})
+	harness.Eventually(t, "no alert to be left open", func() bool {
+		var open []any
+		return s.getJSON("9093", "/api/v2/alerts", &open) && len(open) == 0
+	})
+}
