@@ -15,13 +15,13 @@ import (
 // works out what to throw: the common case pays for no check twice.
 type natives struct{ maker }
 
-// Bind makes the Go half of the module. Its adopt function must be given the Buffer class first.
+// Bind makes the Go half of the module.
 func Bind(h host.Host) *goja.Object {
 	vm := h.VM()
-	n := &natives{maker{vm: vm}}
+	n := &natives{maker{host: h, vm: vm}}
 	object := vm.NewObject()
 	for name, fn := range map[string]func(goja.FunctionCall) goja.Value{
-		"adopt": n.adopt, "create": n.create, "subarray": n.subarray, "concat": n.concat,
+		"create": n.create, "subarray": n.subarray, "concat": n.concat,
 		"encodingName": n.encodingName, "encode": n.encode, "decode": n.decode, "write": n.write,
 		"byteLength": n.byteLength, "copy": n.copy, "compare": n.compare, "fill": n.fill, "search": n.search,
 		"swap": n.swap, "isUtf8": n.isUTF8, "isAscii": n.isASCII, "reader": n.reader, "writer": n.writer,
@@ -31,12 +31,6 @@ func Bind(h host.Host) *goja.Object {
 	_ = object.Set("maxLength", MaxLength)
 	_ = object.Set("maxStringLength", MaxStringLength)
 	return object
-}
-
-// adopt(Buffer)
-func (n *natives) adopt(call goja.FunctionCall) goja.Value {
-	n.maker = newMaker(n.vm, call.Argument(0).ToObject(n.vm))
-	return goja.Undefined()
 }
 
 // create takes the arguments of Uint8Array's constructor.

@@ -54,11 +54,7 @@ func Window(b []byte, start, end int64) []byte {
 }
 
 // New returns a Buffer that takes b as its memory.
-func New(h host.Host, b []byte) goja.Value {
-	vm := h.VM()
-	class := h.Require("buffer/index.js").ToObject(vm).Get("Buffer").ToObject(vm)
-	return newMaker(vm, class).wrap(b)
-}
+func New(h host.Host, b []byte) goja.Value { return (&maker{host: h, vm: h.VM()}).wrap(b) }
 
 // Result is the outcome of a job that produced b.
 func Result(h host.Host, b []byte) host.Result {
@@ -67,19 +63,20 @@ func Result(h host.Host, b []byte) host.Result {
 
 // maker makes Buffers without running any JavaScript.
 type maker struct {
+	host                  host.Host
 	vm                    *goja.Runtime
 	uint8Array, prototype *goja.Object
 }
 
-func newMaker(vm *goja.Runtime, class *goja.Object) maker {
-	return maker{vm, class.Prototype(), class.Get("prototype").ToObject(vm)}
-}
-
-func (m maker) wrap(b []byte) goja.Value {
+func (m *maker) wrap(b []byte) goja.Value {
 	return m.construct(m.vm.ToValue(m.vm.NewArrayBuffer(b)))
 }
 
-func (m maker) construct(args ...goja.Value) goja.Value {
+func (m *maker) construct(args ...goja.Value) goja.Value {
+	if m.prototype == nil {
+		class := m.host.Require("buffer/index.js").ToObject(m.vm).Get("Buffer").ToObject(m.vm)
+		m.uint8Array, m.prototype = class.Prototype(), class.Get("prototype").ToObject(m.vm)
+	}
 	object, err := m.vm.New(m.uint8Array, args...)
 	if err != nil {
 		panic(err)

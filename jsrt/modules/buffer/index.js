@@ -18,7 +18,6 @@ const Buffer = function Buffer(/** @type {any} */ value, /** @type {any} */ seco
 };
 Object.setPrototypeOf(Buffer, Uint8Array);
 Object.setPrototypeOf(Buffer.prototype, Uint8Array.prototype);
-native.adopt(Buffer);
 
 /** @param {unknown} error @returns {never} */
 function raise(error) {
@@ -67,7 +66,7 @@ function from(value, second, length) {
     const text = value[Symbol.toPrimitive]?.('string');
     if (typeof text === 'string') return from(text, second);
   }
-  throw invalidArgType('first argument', ['string', 'Buffer', 'ArrayBuffer', 'Array', 'Array-like Object'], value);
+  throw invalidArgType('first argument', ['string', 'Buffer', 'ArrayBuffer', 'Array', 'an Array-like Object'], value);
 }
 
 /** @param {ArrayBuffer} store @param {number} offset @param {any} length */
@@ -273,7 +272,7 @@ const methods = {
 
   inspect() {
     const shown = module.exports.INSPECT_MAX_BYTES;
-    const pairs = this.toString('hex', 0, shown).match(/../g) ?? [];
+    const pairs = Array.from(this.toString('hex', 0, shown).match(/../g) ?? []);
     const more = this.length - shown;
     if (more > 0) pairs.push(`... ${more} more byte${more > 1 ? 's' : ''}`);
     return `<Buffer ${pairs.join(' ')}>`;

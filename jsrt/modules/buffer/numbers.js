@@ -34,7 +34,7 @@ function writer(kind, size, bigEndian) {
   const signed = !kind.endsWith('UInt');
   const bits = 8 * size - Number(signed);
   const max = kind === 'Float' ? Infinity : big ? 2n ** BigInt(bits) - 1n : 2 ** bits - 1;
-  const min = !signed ? 0 : big ? -(2n ** BigInt(bits)) : -max - 1;
+  const min = !signed ? 0 : big ? -(2n ** BigInt(bits)) : -Number(max) - 1;
   return /** @this {Uint8Array} @param {any} value */ function (value, offset = 0) {
     if (!big) value = +value;
     else if (typeof value !== 'bigint') throw invalidArgType('value', 'bigint', value);

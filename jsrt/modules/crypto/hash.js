@@ -3,7 +3,7 @@
 const { toData } = require('../buffer/bytes.js');
 const { codedError } = require('../internal/errors.js');
 const { validateString } = require('../internal/validate.js');
-const { Transform } = require('../stream/index.js');
+const { Transform } = /** @type {any} */ (require('../stream/index.js'));
 
 const native = binding('crypto');
 
@@ -79,7 +79,7 @@ const Hmac = /** @this {any} @param {any} algorithm @param {any} key @param {any
 ) {
   validateString(algorithm, 'hmac');
   this[STATE] = native.start(algorithm, toData(key, 'key', options?.encoding));
-  if (!this[STATE]) throw new Error(`Invalid digest: ${algorithm}`);
+  if (!this[STATE]) throw codedError(TypeError, 'ERR_CRYPTO_INVALID_DIGEST', `Invalid digest: ${algorithm}`);
 };
 Object.setPrototypeOf(Hmac.prototype, digestPrototype);
 /** Unlike a hash, an HMAC answers a second call with nothing. @param {BufferEncoding | 'buffer'} [encoding] */

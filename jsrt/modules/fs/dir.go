@@ -177,4 +177,5 @@ func rm(a work.Args) host.Job {
 // refusal is an error that Node raises itself, before the system is asked.
 func refusal(code, reason, call, path string) error {
 	return &host.Error{Message: reason + ": " + path, Props: map[string]any{"code": code, "syscall": call, "path": path}}
+
 }

@@ -1,7 +1,7 @@
 'use strict';
 
 const { codedError } = require('../internal/errors.js');
-const { AsyncIteratorPrototype, asyncIterator } = require('../internal/iterate.js');
+const { AsyncIteratorPrototype } = require('../internal/iterate.js');
 
 /**
  * Runs `action` and reports its outcome later, to the callback if there is one and otherwise as a promise.
@@ -51,7 +51,8 @@ class Dir {
     return later(() => this.closeSync(), callback);
   }
 
-  [asyncIterator]() {
+  [Symbol.asyncIterator]() {
+    /** @returns {Promise<IteratorResult<object>>} */
     const finish = async () => {
       this.#entries = null;
       return { done: true, value: undefined };

@@ -2,7 +2,7 @@
 
 const EventEmitter = require('../events/index.js');
 const { abortError, codedError, unsupported } = require('../internal/errors.js');
-const { asyncDispose, forEach, isIterable } = require('../internal/iterate.js');
+const { forEach, isIterable } = require('../internal/iterate.js');
 const { withPromise } = require('../internal/work.js');
 const { DESCRIPTOR, toOptions } = require('./arguments.js');
 const { descriptorOperations, pathOperations } = require('./operations.js');
@@ -112,6 +112,10 @@ class FileHandle extends EventEmitter {
     return { ...options, fd: this };
   }
 
+  [Symbol.asyncDispose]() {
+    return this.close();
+  }
+
   readLines() {
     throw unsupported('FileHandle.readLines');
   }
@@ -120,8 +124,6 @@ class FileHandle extends EventEmitter {
     throw unsupported('FileHandle.readableWebStream');
   }
 }
-
-Object.assign(FileHandle.prototype, { [asyncDispose]: FileHandle.prototype.close });
 
 /** @param {Record<string, unknown>} result */
 function renameBuffer({ buffer, ...count }) {

@@ -3,7 +3,7 @@
 // with `ReadStream.apply(this, arguments)`.
 
 const { codedError, outOfRange } = require('../internal/errors.js');
-const { Readable, Writable, finished } = require('../stream/index.js');
+const { Readable, Writable, finished } = /** @type {any} */ (require('../stream/index.js'));
 const { DESCRIPTOR, toDescriptor, toInteger, toOptions, toPath } = require('./arguments.js');
 const fs = require('./index.js');
 
@@ -115,7 +115,7 @@ const ReadStream = /** @this {any} @param {unknown} path @param {any} options */
 };
 
 extend(ReadStream, Readable, {
-  /** @param {number} wanted */
+  /** @param {number} wanted @returns {void} */
   _read(wanted) {
     const size = Math.min(wanted, this.end + 1 - (this.pos ?? this.bytesRead));
     if (size <= 0) return void this.push(null);

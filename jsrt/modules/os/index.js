@@ -42,7 +42,7 @@ function userInfo() {
   const account = readText('/etc/passwd')
     .split('\n')
     .find((line) => line.startsWith(`${username}:`));
-  return { __proto__: null, uid: +uid, gid: +gid, username, homedir, shell: account?.split(':')[6] ?? null };
+  return { uid: +uid, gid: +gid, username, homedir, shell: account?.split(':')[6] ?? null };
 }
 
 function tmpdir() {

@@ -103,8 +103,11 @@ class Conversion extends Transform {
   }
 }
 
+/** @type {Record<string, unknown>} */
+const classes = {};
+module.exports = classes;
 for (const kind of Object.keys(KINDS)) {
-  module.exports[kind] = class extends Conversion {
+  classes[kind] = class extends Conversion {
     static name = kind;
 
     /** @param {object} [options] */

@@ -9,7 +9,7 @@ const { called, enterScratchDirectory, show, showLater } = require('../outcome.j
 enterScratchDirectory();
 show(
   () => fs.promises === promises,
-  () => fs.readFile('a'),
+  () => fs.readFile('a', 'utf8', 5),
   () => fs.stat(5, () => {}),
 );
 

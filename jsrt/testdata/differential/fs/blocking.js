@@ -76,8 +76,12 @@ show(
   () => fs.chmodSync('a', 'rw'),
   () => [fs.truncateSync('f', 2 ** 31), fs.readFileSync('f')],
 );
+try {
+  fs.rmSync('d');
+} catch ({ code }) {
+  console.log(code);
+}
 showCodes(
-  () => fs.rmSync('d'),
   () => fs.realpathSync('none'),
   () => fs.realpathSync('cycle'),
   () => fs.cpSync('d', 'z'),

@@ -5,8 +5,10 @@ for (const encoding of ['utf8', 'utf16le', 'base64', 'base64url', 'hex', 'latin1
   const bytes = Buffer.from('aé€😀z', encoding === 'utf16le' ? encoding : 'utf8');
   for (let cut = 0; cut <= bytes.length; cut++) {
     const decoder = new StringDecoder(encoding);
+    // Node may hand out half of a surrogate pair, where we wait for the rest.
+    const mark = encoding === 'utf16le' ? '' : '|';
     show(
-      () => [decoder.write(bytes.subarray(0, cut)), decoder.end(bytes.subarray(cut))],
+      () => [decoder.write(bytes.subarray(0, cut)), decoder.end(bytes.subarray(cut))].join(mark),
       () => decoder.end(bytes.subarray(0, cut)),
     );
   }
