@@ -35,7 +35,7 @@ func (r *runtime) Request(method, path, traceparent string) {
 func (r *runtime) Call(ctx host.Context, fn goja.Value, args ...goja.Value) {
 	r.trace.enter()
 	r.trace.name(fn)
-	r.context = ctx
+	r.setContext(ctx)
 	r.guard(func() { r.call(fn, goja.Undefined(), args...) })
 	r.drain()
 	r.trace.leave()

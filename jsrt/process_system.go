@@ -60,11 +60,7 @@ func (r *runtime) loopTimes() []float64 {
 	if r.loopStarted == 0 {
 		return []float64{0, 0}
 	}
-	timed, ok := any(r.loop).(interface{ IdleTime() time.Duration })
-	if !ok {
-		panic(r.callExport("internal/errors.js", "unsupported", "eventLoopUtilization"))
-	}
-	idle := timed.IdleTime()
+	idle := r.loop.IdleTime()
 	return []float64{milliseconds(idle), milliseconds(loopcore.Now() - r.loopStarted - idle)}
 }
 

@@ -17,7 +17,7 @@ var noArguments = []goja.Value{goja.Undefined()}
 
 // invoke calls a callback and reports whether it returned. What it throws is uncaught.
 func (r *runtime) invoke(c *callback) bool {
-	r.context = c.context
+	r.setContext(c.context)
 	return r.guard(func() { r.functionCall(goja.FunctionCall{This: c.fn, Arguments: c.argv}) })
 }
 
@@ -32,8 +32,12 @@ type queues struct {
 	head  int // the first tick that has not run
 	// spareJobs is swapped with goja's queue, so that neither is allocated again.
 	spareJobs []func()
-	// owed says that a timer or immediate has left the drain to the end of its batch.
-	owed bool
+	// jobContexts says in which async context each job of goja's queue was queued.
+	jobContexts jobContexts
+	// inBatch says that a batch of timers or immediates has begun, and threw that its latest callback threw.
+	inBatch, threw bool
+	// cutShort says that a nextTick threw, and so ended the last drain.
+	cutShort bool
 	// inJob says that a promise job's span is open.
 	inJob bool
 	// clockFresh says that a span has just ended, so the next can start without reading the clock.
@@ -72,28 +76,45 @@ func (r *runtime) runBatched(c *callback) (returned bool) {
 	return r.invoke(c)
 }
 
+// startImmediate finishes, ahead of a check phase's first immediate, a drain that a throw has cut short.
+func (r *runtime) startImmediate() {
+	if q := &r.queues; q.cutShort && !q.inBatch {
+		q.inBatch = true
+		r.trace.enter()
+		r.drain()
+	}
+}
+
 func (r *runtime) endBatched(returned bool) {
 	// After a throw, Node goes on to the next callback of the batch before it drains.
-	r.queues.owed = r.policy.drainPerBatch || !returned && !r.policy.worker
-	if !r.queues.owed {
+	q := &r.queues
+	q.inBatch, q.threw = true, !returned && !r.policy.worker
+	if !q.threw && !r.policy.drainPerBatch {
 		r.drain()
 	}
 	r.trace.leave()
 }
 
 func (r *runtime) afterBatch() {
-	if r.queues.owed {
-		r.queues.owed = false
+	q := &r.queues
+	if q.threw && r.loop.Phase() == loopcore.PhaseCheck {
+		// When its last immediate throws, Node takes those queued since for more of the batch. There is always one.
+		return
+	}
+	if q.threw || r.policy.drainPerBatch {
 		r.trace.enter()
 		r.drain()
 		r.trace.leave()
 	}
+	q.inBatch, q.threw = false, false
 }
 
 // drain runs all nextTicks, then all promise jobs, until both queues are empty; then it reports unhandled rejections.
 func (r *runtime) drain() {
+	r.queues.cutShort = false
 	for len(r.queues.ticks) > 0 || len(*r.peek.Jobs) > 0 || r.rejections.waiting() {
-		if !r.runTicks() {
+		if r.queues.cutShort = !r.runTicks(); r.queues.cutShort {
+			r.queues.clockFresh = false
 			break
 		}
 		r.runJobs()
@@ -102,7 +123,8 @@ func (r *runtime) drain() {
 		}
 		r.queues.clockFresh = false
 	}
-	r.context, r.queues.kept, r.queues.clockFresh = nil, nil, false
+	r.setContext(nil)
+	r.queues.kept = nil
 }
 
 // beginNested opens the span of a nextTick or a promise job.
@@ -149,11 +171,11 @@ func (q *queues) takeTick() nextTick {
 func (r *runtime) runJobs() {
 	q, queued := &r.queues, r.peek.Jobs
 	for len(*queued) > 0 {
-		jobs := *queued
+		jobs, contexts := *queued, r.takeJobContexts()
 		*queued = q.spareJobs
 		for i, job := range jobs {
 			jobs[i] = nil
-			r.context = nil
+			r.setContext(contexts.of(i))
 			r.guard(job)
 			if q.inJob {
 				q.inJob = false
@@ -166,7 +188,7 @@ func (r *runtime) runJobs() {
 	}
 }
 
-// promiseTracker carries the async context from a `then` or an `await` to its job, and opens that job's span.
+// promiseTracker opens the span of each promise job, and carries the async context from a `then` or an `await` to it.
 type promiseTracker struct{ *runtime }
 
 func (r promiseTracker) Grab() any {
@@ -178,26 +200,15 @@ func (r promiseTracker) Grab() any {
 
 func (r promiseTracker) Resumed(grabbed any) {
 	if r.trace == nil {
-		r.context, _ = grabbed.(goja.Value)
+		context, _ := grabbed.(goja.Value)
+		r.setContext(context)
 		return
 	}
 	reaction := grabbed.(*reaction)
-	r.context = reaction.context
+	r.setContext(reaction.context)
 	r.queues.inJob = true
 	r.beginNested(reaction.settledLabel())
 }
 
 // Exited leaves the span to runJobs, since goja does not call it after a stack overflow.
 func (promiseTracker) Exited() {}
-
-func (r *runtime) bindContext() *goja.Object {
-	o := r.vm.NewObject()
-	r.method(o, "get", func(goja.FunctionCall) goja.Value { return r.context })
-	r.method(o, "set", func(call goja.FunctionCall) goja.Value {
-		if r.context = call.Argument(0); absent(r.context) {
-			r.context = nil
-		}
-		return nil
-	})
-	return o
-}

@@ -69,7 +69,7 @@ func (r *runtime) reportRejections() {
 		if context, ok := s.unhandled[p]; ok {
 			delete(s.unhandled, p)
 			s.remember(p)
-			r.context = context
+			r.setContext(context)
 			r.guard(func() { r.reportRejection(p) })
 		}
 	}

@@ -130,7 +130,7 @@ func (r *runtime) main(goja.FunctionCall) goja.Value {
 func (r *runtime) runScript(code func()) {
 	r.loop.Begin(loopcore.Label{Kind: loopcore.KindScript})
 	r.trace.enter()
-	r.context = nil
+	r.setContext(nil)
 	r.guard(code)
 	r.drain()
 	r.trace.leave()

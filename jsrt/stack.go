@@ -95,49 +95,51 @@ func (e stackEntry) String() string {
 	return e.function + " (" + e.Location.String() + ")"
 }
 
+// setStack gives an object a stack that is worked out when it is first read, as V8 does.
 func (r *runtime) setStack(err *goja.Object, frames []peek.Frame) {
-	s := &r.stacks
-	limit := orUndefined(s.errorClass.Get("stackTraceLimit"))
-	var entries []stackEntry
-	for _, frame := range frames {
-		if !goja.IsNumber(limit) || float64(len(entries)) >= limit.ToFloat() {
-			break
-		}
-		if at := r.sources.Locate(frame); at.Line != 0 && at.File != mainFile {
-			entries = append(entries, stackEntry{frame.Function(), at})
-		}
+	limit := 0.0
+	if value := r.stacks.errorClass.Get("stackTraceLimit"); value != nil && goja.IsNumber(value) {
+		limit = value.ToFloat()
 	}
-
 	var stack goja.Value
-	if prepare := s.errorClass.Get("prepareStackTrace"); !absent(prepare) && !s.preparing && r.isFunction(prepare) {
-		s.preparing = true
-		defer func() { s.preparing = false }()
-		// goja may be in the middle of a throw, so one from here cannot pass; the usual stack stands in.
-		_ = r.vm.Try(func() { stack = r.call(prepare, s.errorClass, err, r.callSites(entries)) })
-	}
-	if stack == nil {
-		var text strings.Builder
-		text.WriteString(r.errorHeader(err))
-		for _, entry := range entries {
-			text.WriteString("\n    at ")
-			text.WriteString(entry.String())
+	accessor := r.vm.ToValue(func(call goja.FunctionCall) goja.Value {
+		switch receiver, _ := call.This.(*goja.Object); {
+		case len(call.Arguments) > 0 && receiver != nil && receiver != err:
+			hide(receiver, "stack", call.Argument(0))
+		case len(call.Arguments) > 0:
+			stack, frames = call.Argument(0), nil
+		case stack == nil:
+			stack, frames = r.formatStack(err, frames, limit), nil
 		}
-		stack = r.vm.ToValue(text.String())
-	}
-	hide(err, "stack", stack)
+		return stack
+	})
+	must(err.DefineAccessorProperty("stack", accessor, accessor, goja.FLAG_TRUE, goja.FLAG_FALSE))
 }
 
-func (r *runtime) errorHeader(err *goja.Object) string {
-	name, message := "Error", ""
-	// A subclass's getter may need fields that its constructor has not set yet.
-	_ = r.vm.Try(func() {
-		if value := err.Get("name"); !absent(value) {
-			name = value.String()
+func (r *runtime) formatStack(err *goja.Object, frames []peek.Frame, limit float64) goja.Value {
+	var entries []stackEntry
+	for i := 0; i < len(frames) && float64(len(entries)) < limit; i++ {
+		if at := r.sources.Locate(frames[i]); at.Line != 0 && at.File != mainFile {
+			entries = append(entries, stackEntry{frames[i].Function(), at})
 		}
-		if value := err.Get("message"); !absent(value) {
-			message = value.String()
-		}
-	})
+	}
+	s := &r.stacks
+	if prepare := s.errorClass.Get("prepareStackTrace"); !s.preparing && r.isFunction(prepare) {
+		s.preparing = true
+		defer func() { s.preparing = false }()
+		return r.call(prepare, s.errorClass, err, r.callSites(entries))
+	}
+	var text strings.Builder
+	text.WriteString(errorHeader(err))
+	for _, entry := range entries {
+		text.WriteString("\n    at ")
+		text.WriteString(entry.String())
+	}
+	return r.vm.ToValue(text.String())
+}
+
+func errorHeader(err *goja.Object) string {
+	name, message := textOf(err, "name", "Error"), textOf(err, "message", "")
 	if name == "" || message == "" {
 		return name + message
 	}
@@ -162,7 +164,7 @@ func (r *runtime) newError(class, message string) *goja.Object {
 // syntaxError makes an error whose stack starts at the fault.
 func (r *runtime) syntaxError(fault *source.SyntaxError) *goja.Object {
 	err := r.newError("SyntaxError", fault.Message)
-	header := r.errorHeader(err)
+	header := errorHeader(err)
 	if callers, ok := strings.CutPrefix(err.Get("stack").String(), header); ok {
 		hide(err, "stack", r.vm.ToValue(header+"\n    at "+fault.Location.String()+callers))
 	}

@@ -155,6 +155,24 @@ func (r *runtime) newTimerPrototype(class string) *goja.Object {
 	return prototype
 }
 
+// allowSymbols lets the objects of a timer class have symbol properties, for which a dynamic object has no
+// room. Setting one reaches this end of the prototype chain, which gives the timer a prototype of its own to hold it.
+func (r *runtime) allowSymbols(prototype *goja.Object) {
+	end := r.vm.NewProxy(r.vm.NewObject(), &goja.ProxyTrapConfig{
+		SetSym: func(_ *goja.Object, key *goja.Symbol, value, receiver goja.Value) bool {
+			holder := receiver.ToObject(r.vm)
+			if stateOf(holder) == nil {
+				return holder.DefineDataPropertySymbol(key, value, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE) == nil
+			}
+			own := r.vm.CreateObject(holder.Prototype())
+			get := r.vm.ToValue(func(goja.FunctionCall) goja.Value { return value })
+			set := r.vm.ToValue(func(call goja.FunctionCall) goja.Value { value = call.Argument(0); return nil })
+			return own.DefineAccessorPropertySymbol(key, get, set, goja.FLAG_TRUE, goja.FLAG_TRUE) == nil && holder.SetPrototype(own) == nil
+		},
+	})
+	must(prototype.SetPrototype(r.vm.ToValue(end).(*goja.Object)))
+}
+
 // bindTimers makes the timer functions. They are also the exports of the timers module.
 func (r *runtime) bindTimers() *goja.Object {
 	prototype := r.newTimerPrototype("Timeout")
@@ -162,6 +180,8 @@ func (r *runtime) bindTimers() *goja.Object {
 	hide(prototype, "close", timerMethod(r, "close", func(t *timeout) any { t.cancel(); return nil }))
 	must(prototype.SetSymbol(goja.SymToPrimitive, timerMethod(r, "[Symbol.toPrimitive]", func(t *timeout) any { return t.number() })))
 	r.timers = timers{timeoutPrototype: prototype, immediatePrototype: r.newTimerPrototype("Immediate"), byID: map[int64]*timeout{}}
+	r.allowSymbols(r.timers.timeoutPrototype)
+	r.allowSymbols(r.timers.immediatePrototype)
 
 	o := r.vm.NewObject()
 	promisify := r.symbolFor("nodejs.util.promisify.custom")

@@ -46,7 +46,7 @@ func (r *runtime) setTimeout(call goja.FunctionCall) goja.Value  { return r.newT
 func (r *runtime) setInterval(call goja.FunctionCall) goja.Value { return r.newTimeout(call, true) }
 
 func (r *runtime) newTimeout(call goja.FunctionCall, repeat bool) goja.Value {
-	t := &timeout{repeat: repeat, nesting: int32(min(r.timers.nesting, maxNesting) + 1)}
+	t := &timeout{repeat: repeat, nesting: int32(min(r.timers.nesting, maxNesting+1) + 1)}
 	object := t.init(r, t, r.timers.timeoutPrototype, call, 2)
 	t.delay = r.delayArgument(call.Argument(1))
 	if repeat {
@@ -194,6 +194,10 @@ func (r *runtime) setImmediate(call goja.FunctionCall) goja.Value {
 }
 
 func (im *immediate) fire() {
+	if im.r.startImmediate(); im.destroyed {
+		im.r.trace.leave()
+		return
+	}
 	im.destroy()
 	im.r.endBatched(im.r.runBatched(&im.callback))
 	im.fn = goja.Null()

@@ -70,7 +70,7 @@ func (r *runtime) uncaught(t *thrown, origin string) {
 	}
 	if handled {
 		// The throw may have cut a drain short, and only a callback starts another.
-		r.loop.Immediate(func() { r.trace.enter(); r.endBatched(true) })
+		r.loop.Immediate(func() { r.startImmediate(); r.endBatched(true) })
 		return
 	}
 	if r.policy.worker {
@@ -122,13 +122,7 @@ func (r *runtime) errorParts(v goja.Value) (class, message, stack string) {
 			message = v.String()
 			return
 		}
-		text := func(name string) string {
-			if value := o.Get(name); !absent(value) {
-				return value.String()
-			}
-			return ""
-		}
-		class, message, stack = text("name"), text("message"), text("stack")
+		class, message, stack = textOf(o, "name", ""), textOf(o, "message", ""), textOf(o, "stack", "")
 	})
 	return class, message, stack
 }

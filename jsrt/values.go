@@ -115,6 +115,14 @@ func orUndefined(v goja.Value) goja.Value {
 	return v
 }
 
+// textOf returns a property as text, or fallback if it is absent.
+func textOf(o *goja.Object, name, fallback string) string {
+	if value := o.Get(name); !absent(value) {
+		return value.String()
+	}
+	return fallback
+}
+
 // absent reports whether a property is missing, undefined or null.
 func absent(v goja.Value) bool { return v == nil || goja.IsUndefined(v) || goja.IsNull(v) }
 

@@ -15,6 +15,9 @@ class Awaited {
 /** What yield* hands out. Unlike the operand of yield, it is not awaited. */
 class Delegated extends Awaited {}
 
+/** The wait for the return() of what yield* delegates to, after which the generator goes on returning. */
+class Closing extends Awaited {}
+
 /** @type {(value: unknown, fulfilled: (value: any) => void, rejected: (error: unknown) => void) => void} */
 function after(value, fulfilled, rejected) {
   try {
@@ -74,7 +77,7 @@ class AsyncGenerator {
     const { method, value } = this.#requests[0];
     if (!this.#started && method !== 'next') this.#done = true;
     this.#started = true;
-    if (!this.#done && method === 'return') after(value, (result) => this.#resume('return', result), this.#raise);
+    if (!this.#done && method === 'return') after(value, this.#close, this.#raise);
     else if (!this.#done) this.#resume(method, value);
     else if (method === 'return') after(value, this.#answer, this.#fail);
     else if (method === 'throw') this.#fail(value);
@@ -97,12 +100,16 @@ class AsyncGenerator {
       if (result === undefined || result === this.#requests[0].value) this.#answer(result);
       else after(result, this.#answer, this.#fail);
     } else if (result instanceof Delegated) this.#answer(result.value);
+    else if (result instanceof Closing) after(result.value, this.#close, this.#raise);
     else if (result instanceof Awaited) after(result.value, this.#proceed, this.#raise);
     else after(result, this.#answer, this.#raise);
   }
 
   /** @param {unknown} value */
   #proceed = (value) => this.#resume('next', value);
+
+  /** @param {unknown} value */
+  #close = (value) => this.#resume('return', value);
 
   /** @param {unknown} error */
   #raise = (error) => this.#resume('throw', error);
@@ -141,33 +148,30 @@ function adapt(iterator) {
 }
 
 /**
- * The operand of a lowered yield*.
+ * The operand of a lowered yield*. Each call that it gets is passed on, and the next brings the awaited result.
  * @param {any} iterable
- * @returns {Generator<unknown, unknown, any>}
  */
-function* delegate(iterable) {
+function delegate(iterable) {
   const inner = iterable[Symbol.asyncIterator]?.() ?? adapt(iterable[Symbol.iterator]());
-  /** @type {Method} */
-  let method = 'next';
-  let sent;
-  for (;;) {
+  let awaiting = false;
+  /** @param {Method} method */
+  const step = (method) => (/** @type {any} */ sent) => {
+    if (awaiting) {
+      awaiting = false;
+      if (method === 'throw') throw sent;
+      if (Object(sent) !== sent) throw new TypeError(`Iterator result ${String(sent)} is not an object`);
+      return sent.done ? { done: true, value: sent.value } : { done: false, value: new Delegated(sent.value) };
+    }
     if (!inner[method]) {
-      yield new Awaited(inner.return?.());
+      if (method === 'return') return { done: true, value: sent };
+      inner.return?.();
       throw new TypeError(`The iterator does not provide a '${method}' method`);
     }
-    const step = yield new Awaited(inner[method](sent));
-    if (Object(step) !== step) throw new TypeError(`Iterator result ${String(step)} is not an object`);
-    if (step.done) return step.value;
-    method = 'return';
-    try {
-      sent = yield new Delegated(step.value);
-      method = 'next';
-    } catch (error) {
-      [method, sent] = ['throw', error];
-    } finally {
-      if (method === 'return' && inner.return) yield new Awaited(inner.return());
-    }
-  }
+    const result = inner[method](sent);
+    awaiting = true;
+    return { done: false, value: method === 'return' ? new Closing(result) : new Awaited(result) };
+  };
+  return { [Symbol.iterator]: () => ({ next: step('next'), throw: step('throw'), return: step('return') }) };
 }
 
 module.exports = {

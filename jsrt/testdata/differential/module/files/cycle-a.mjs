@@ -1,0 +1,7 @@
+import { b } from './cycle-b.mjs';
+export function a() {
+  return `a${b}`;
+}
+export function hoisted() {
+  return 'b';
+}

@@ -1,0 +1,2 @@
+import { hoisted } from './cycle-a.mjs';
+export const b = hoisted();
