@@ -3,7 +3,6 @@
 
 const { Buffer } = require('../buffer/index.js');
 const { unsupported } = require('../internal/errors.js');
-const { asyncIterator } = require('../internal/iterate.js');
 
 /**
  * @typedef {object} Source
@@ -29,7 +28,7 @@ function fromIterable(iterable) {
   let iterator;
   return {
     async next() {
-      const { done, value } = await (iterator ??= iterable[asyncIterator]()).next();
+      const { done, value } = await (iterator ??= iterable[Symbol.asyncIterator]()).next();
       return done ? null : Buffer.from(value);
     },
     cancel: () => iterator?.return?.(),
@@ -63,7 +62,7 @@ function tee(source) {
 function extract(init) {
   if (init instanceof ArrayBuffer) init = new Uint8Array(init);
   if (ArrayBuffer.isView(init)) return [fromBytes(new Uint8Array(init.buffer, init.byteOffset, init.byteLength).slice())];
-  if (typeof init[asyncIterator] === 'function') return [fromIterable(init)];
+  if (typeof init[Symbol.asyncIterator] === 'function') return [fromIterable(init)];
   const kind = init[Symbol.toStringTag];
   if (kind === 'FormData' || kind === 'Blob' || kind === 'File') throw unsupported(`A ${kind} as a body`);
   const type = kind === 'URLSearchParams' ? 'application/x-www-form-urlencoded' : 'text/plain';
@@ -108,10 +107,10 @@ class BodyStream {
     await source.cancel?.();
   }
 
-  [asyncIterator]() {
+  [Symbol.asyncIterator]() {
     const reader = this.getReader();
     const finish = () => reader.cancel().then(() => ({ value: /** @type {unknown} */ (undefined), done: true }));
-    const iterator = { next: reader.read, return: finish, [asyncIterator]: () => iterator };
+    const iterator = { next: reader.read, return: finish, [Symbol.asyncIterator]: () => iterator };
     return iterator;
   }
 

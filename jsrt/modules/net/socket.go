@@ -70,7 +70,8 @@ func (s *Stream) connect(remote, local endpoint) (syscall string, err error) {
 	case err == unix.ECONNREFUSED, remote.port < 0:
 		// Known at once, but libuv holds it back until the pending phase.
 		s.release()
-		s.host.Loop().Pend(func() { s.notify(s.context, s.onConnect, err) })
+		failure := err
+		s.host.Loop().Pend(func() { s.notify(s.context, s.onConnect, failure) })
 		return "", nil
 	}
 	return "connect", err
