@@ -22,6 +22,9 @@ const ORDINARY = (11 << VERSION_SHIFT) | KEEP_ALIVE | HAS_HOST;
 /** @type {Record<string, number>} */
 const REFUSALS = { HPE_HEADER_OVERFLOW: 431, HPE_CHUNK_EXTENSIONS_OVERFLOW: 413, ERR_HTTP_REQUEST_TIMEOUT: 408 };
 
+// The keep-alive fields that were made last, which the next response nearly always repeats.
+let hint = { timeout: 0, max: 0, lines: '' };
+
 /** @type {import('./parser.js').Handler} */
 function handle(connection, event, a, b, c, d) {
   if (event === HEAD) connection.begin(a, b, c, d);
@@ -214,8 +217,12 @@ class Connection {
   keepAliveLines() {
     var { keepAliveTimeout, maxRequestsPerSocket } = this.server;
     if (!keepAliveTimeout) return 'Connection: keep-alive\r\n';
-    var max = maxRequestsPerSocket > 0 ? `, max=${maxRequestsPerSocket}` : '';
-    return `Connection: keep-alive\r\nKeep-Alive: timeout=${(keepAliveTimeout / 1000) | 0}${max}\r\n`;
+    if (hint.timeout !== keepAliveTimeout || hint.max !== maxRequestsPerSocket) {
+      const max = maxRequestsPerSocket > 0 ? `, max=${maxRequestsPerSocket}` : '';
+      const lines = `Connection: keep-alive\r\nKeep-Alive: timeout=${Math.floor(keepAliveTimeout / 1000)}${max}\r\n`;
+      hint = { timeout: keepAliveTimeout, max: maxRequestsPerSocket, lines };
+    }
+    return hint.lines;
   }
 
   /**
@@ -272,7 +279,8 @@ class Connection {
     if (this.failed) return;
     this.failed = true;
     if (server.emit('clientError', error, socket)) return;
-    if (socket.writable && !socket._httpMessage?._headerSent) {
+    const answering = socket._httpMessage?._headerSent || socket._httpMessage?.finished;
+    if (socket.writable && !answering) {
       const code = REFUSALS[error.code] ?? 400;
       socket.write(`HTTP/1.1 ${code} ${STATUS_CODES[code]}\r\nConnection: close\r\n\r\n`);
     }

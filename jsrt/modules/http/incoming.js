@@ -147,6 +147,7 @@ const IncomingMessage = define(
     httpVersionMinor: 1,
     joinDuplicateHeaders: false,
     method: null,
+    socket: null,
     statusCode: null,
     statusMessage: null,
     upgrade: false,
@@ -154,6 +155,7 @@ const IncomingMessage = define(
     _completeUnread: false, // it had no body, and was complete before the stream was made
     _consuming: false,
     _dumped: false,
+    _events: undefined,
     _fieldBlock: '',
     _maxHeaders: MAX_HEADERS_COUNT,
     _streaming: false,

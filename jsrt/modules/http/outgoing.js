@@ -66,7 +66,7 @@ function dropBody(message, body) {
 
 /** @param {any} message */
 function takeHead(message) {
-  if (message._headerSent) return '';
+  if (message._headerSent || message.finished) return '';
   message._headerSent = true;
   return message._header ?? '';
 }
@@ -136,11 +136,11 @@ class Methods extends HeaderMethods {
 
     var socket = this.socket;
     var handle = this._queue === null ? idleHandle(socket) : null;
-    var unsent = encode(handle, takeHead(this), body, chunked, chunked ? `0\r\n${this._trailer}\r\n` : '');
+    var unsent = encode(handle, this._headerSent ? '' : this._header, body, chunked, chunked ? `0\r\n${this._trailer}\r\n` : '');
     if (handle !== null && unsent === undefined) nextTick(finish, this);
     else this._endThroughStream(unsent ?? NOTHING);
     this.finished = true;
-    if (socket && this._queue === null) this._handedOver();
+    if (this._events !== undefined && socket && this._queue === null) this.emit('prefinish');
     return this;
   }
 
@@ -158,11 +158,6 @@ class Methods extends HeaderMethods {
     else if (callback && !this.writableFinished) this.on('finish', callback);
     else callback?.(codedError(Error, 'ERR_STREAM_ALREADY_FINISHED', 'Cannot call end after a stream was finished'));
     return this;
-  }
-
-  // The whole message is in the socket's hands.
-  _handedOver() {
-    if (this._events !== undefined) this.emit('prefinish');
   }
 
   _afterFinish() {
@@ -212,7 +207,7 @@ class Methods extends HeaderMethods {
     if (!socket?.writable) return;
     for (let depth = this._corked; depth > 0; depth--) socket.cork();
     const accepted = this._flushQueue(socket);
-    if (this.finished) this._handedOver();
+    if (this.finished) this.emit('prefinish');
     else if (accepted) this._drained();
   }
 
@@ -287,6 +282,14 @@ class Methods extends HeaderMethods {
     this.socket = socket;
   }
 
+  get destroyed() {
+    return this._destroyed || this._closed;
+  }
+
+  set destroyed(value) {
+    this._destroyed = value;
+  }
+
   get closed() {
     return this._closed;
   }
@@ -316,15 +319,8 @@ class Methods extends HeaderMethods {
   }
 }
 
-const OutgoingMessage = define(
-  function OutgoingMessage(options) {
-    if (options?.highWaterMark !== undefined) this._ownHighWaterMark = options.highWaterMark;
-    if (options?.rejectNonStandardBodyWrites) this._rejectBody = true;
-  },
-  Methods,
-  {
+const DEFAULTS = {
     chunkedEncoding: false,
-    destroyed: false,
     errored: null,
     finished: false,
     maxRequestsOnConnectionReached: false,
@@ -340,10 +336,12 @@ const OutgoingMessage = define(
     _closed: false,
     _contentLength: null,
     _corked: 0,
+    _destroyed: false,
+    _events: undefined,
     _fields: null,
     _hasBody: true,
     _header: null,
-    _headerSent: false,
+    _headerSent: false, // before end(), which sends it in any case
     _last: false, // the connection closes after this message
     _needDrain: false,
     _queue: null,
@@ -353,7 +351,15 @@ const OutgoingMessage = define(
     _removedLength: false,
     _trailer: '',
     _unique: null,
+};
+
+const OutgoingMessage = define(
+  function OutgoingMessage(options) {
+    if (options?.highWaterMark !== undefined) this._ownHighWaterMark = options.highWaterMark;
+    if (options?.rejectNonStandardBodyWrites) this._rejectBody = true;
   },
+  Methods,
+  DEFAULTS,
 );
 
-module.exports = { OutgoingMessage };
+module.exports = { DEFAULTS, OutgoingMessage };

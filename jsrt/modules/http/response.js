@@ -6,7 +6,7 @@ const { codedError, invalidArgValue } = require('../internal/errors.js');
 const { validateObject } = require('../internal/validate.js');
 const define = require('../net/define.js');
 const { checkedFields, headersSent, invalidCharacter, storeHead, toFields } = require('./head.js');
-const { OutgoingMessage } = require('./outgoing.js');
+const { DEFAULTS, OutgoingMessage } = require('./outgoing.js');
 
 const native = binding('http');
 
@@ -22,6 +22,9 @@ function mergeHeaders(response, given) {
   for (const [name] of list) response.removeHeader(name);
   for (const [name, value] of list) response.appendHeader(name, value);
 }
+
+/** @param {any} response */
+const close = (response) => response._close();
 
 /** @this {any} */
 function closeAssigned() {
@@ -47,11 +50,15 @@ class Methods extends OutgoingMessage {
     var list = this._fields;
     if (headers && list !== null) mergeHeaders(this, headers);
     else if (headers) list = checkedFields(headers);
-    if (reason !== 'OK' && !native.validValue(reason)) throw invalidCharacter('statusMessage');
-    if (code === 204 || code === 304 || code < 200) this._hasBody = false;
+    var line = 'HTTP/1.1 200 OK\r\n';
+    if (code !== 200 || reason !== 'OK') {
+      if (!native.validValue(reason)) throw invalidCharacter('statusMessage');
+      if (code === 204 || code === 304 || code < 200) this._hasBody = false;
+      line = `HTTP/1.1 ${code} ${reason}\r\n`;
+    }
     // The client may or may not go on to send the body that it announced.
     if (this._awaitsContinue) this.shouldKeepAlive = false;
-    storeHead(this, `HTTP/1.1 ${code} ${reason}\r\n`, list);
+    storeHead(this, line, list);
     return this;
   }
 
@@ -108,14 +115,14 @@ class Methods extends OutgoingMessage {
 
   _close() {
     if (this._closed) return;
-    this.destroyed = this._closed = true;
+    this._closed = true;
     if (this._events !== undefined) this.emit('close');
   }
 
   _afterFinish() {
     this._connection?.answered(this);
     if (this._events === undefined) return this._close();
-    process.nextTick(() => this._close());
+    process.nextTick(close, this);
     this.emit('finish');
   }
 
@@ -145,7 +152,8 @@ const ServerResponse = define(
     }
   },
   Methods,
-  { sendDate: true, statusCode: 200, statusMessage: undefined, _awaitsContinue: false, _connection: null, _sent100: false },
+  // The defaults are repeated because the engine searches each prototype in turn, on writes too.
+  { ...DEFAULTS, req: null, sendDate: true, statusCode: 200, statusMessage: undefined, _awaitsContinue: false, _connection: null, _sent100: false },
 );
 
 module.exports = { STATUS_CODES, ServerResponse };
