@@ -54,7 +54,7 @@ func (r Run) Stalled() (n uint64) {
 func Write(w io.Writer, r Run) error {
 	m := r.Metrics
 	var text strings.Builder
-	fmt.Fprintf(&text, "\nloopscope: %s ran for %s: start-up %s, then %s", printable(r.Name), length(r.Elapsed), length(m.Startup), count(m.Ticks, "tick"))
+	fmt.Fprintf(&text, "\nloopscope: %s ran for %s: start-up %s, then %s", Printable(r.Name), length(r.Elapsed), length(m.Startup), count(m.Ticks, "tick"))
 	if total := m.Busy + m.Idle; total > 0 {
 		fmt.Fprintf(&text, ", %.0f%% busy", 100*float64(m.Busy)/float64(total))
 	}
@@ -151,7 +151,7 @@ func (r Run) hot() (rows []string) {
 	if rows == nil {
 		return nil
 	}
-	return slices.Insert(rows, 0, "total\tcalls\tp99\tlongest\tdrift\tcaused\tcallback")
+	return slices.Insert(rows, 0, "total\tcalls\tp99\tlongest\town drift\tdrift caused\tcallback")
 }
 
 func (r Run) spans() string {
@@ -171,22 +171,28 @@ func (r Run) site(s *analysis.Site) string {
 	if s == nil {
 		return "other"
 	}
+	if s.File == "" {
+		return brief(s.Function)
+	}
 	file := s.File
 	if relative, err := filepath.Rel(r.Dir, file); err == nil && filepath.IsLocal(relative) {
 		file = relative
 	}
-	return analysis.Site{Function: printable(s.Function), File: printable(file), Line: s.Line}.String()
+	return analysis.Site{Function: brief(s.Function), File: brief(file), Line: s.Line}.String()
 }
 
-// printable escapes what a terminal would act on, and keeps the end of what is too long.
-func printable(text string) string {
-	runes := []rune(text)
-	var b strings.Builder
-	if len(runes) > maxText {
-		runes = runes[len(runes)-maxText:]
-		b.WriteString("...")
+// brief keeps the end of a name or path that is too long.
+func brief(text string) string {
+	if runes := []rune(text); len(runes) > maxText {
+		text = "..." + string(runes[len(runes)-maxText:])
 	}
-	for _, r := range runes {
+	return Printable(text)
+}
+
+// Printable escapes what a terminal would act on.
+func Printable(text string) string {
+	var b strings.Builder
+	for _, r := range text {
 		if unicode.IsGraphic(r) {
 			b.WriteRune(r)
 		} else {
@@ -196,16 +202,16 @@ func printable(text string) string {
 	return b.String()
 }
 
-// length rounds a duration to three digits.
+// length rounds a duration to three digits, and to no less than a microsecond.
 func length(d time.Duration) string {
-	unit := time.Duration(1)
+	unit := time.Microsecond
 	for d >= 1000*unit && unit < time.Second {
 		unit *= 10
 	}
-	if d == 0 {
+	if d = d.Round(unit); d == 0 {
 		return "0"
 	}
-	return d.Round(unit).String()
+	return d.String()
 }
 
 func count(n uint64, noun string) string {

@@ -1,26 +1,48 @@
 package main
 
 import (
-	"bytes"
+	"context"
+	"fmt"
 	"io"
 	"log/slog"
+	"slices"
+
+	"github.com/loopscope/loopscope/agent/summary"
 )
 
-// newNoticeHandler logs for run and exec, whose lines stand among the program's
-// own: each begins with "loopscope:" and has no time.
-func newNoticeHandler(w io.Writer) slog.Handler {
-	return slog.NewTextHandler(noticeWriter{w}, &slog.HandlerOptions{ReplaceAttr: func(groups []string, a slog.Attr) slog.Attr {
-		if len(groups) == 0 && (a.Key == slog.TimeKey || a.Key == slog.LevelKey) {
-			return slog.Attr{}
-		}
-		return a
-	}})
+// noticeHandler logs for run and exec, whose lines stand among the program's
+// own: each is short, begins with "loopscope:" and has no time.
+type noticeHandler struct {
+	w     io.Writer
+	attrs []slog.Attr
 }
 
-type noticeWriter struct{ io.Writer }
+// implied are the details of an alert that its text already gives, or that only a receiver needs.
+var implied = []string{"workload", "id", "lag_ms", "drift_ms", "culprit", "repeats", "total_ms"}
 
-// Write gets one whole line, which begins with msg=.
-func (w noticeWriter) Write(line []byte) (int, error) {
-	_, err := w.Writer.Write(append([]byte("loopscope: "), bytes.TrimPrefix(line, []byte("msg="))...))
-	return len(line), err
+func (noticeHandler) Enabled(_ context.Context, level slog.Level) bool {
+	return level >= slog.LevelInfo
+}
+
+func (h noticeHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return noticeHandler{h.w, slices.Concat(h.attrs, attrs)}
+}
+
+func (h noticeHandler) WithGroup(string) slog.Handler { return h }
+
+func (h noticeHandler) Handle(_ context.Context, r slog.Record) error {
+	r.AddAttrs(h.attrs...)
+	var head, details string
+	for a := range r.Attrs {
+		switch {
+		case a.Key == "alert":
+			head += a.Value.String() + " "
+		case a.Key == "status":
+			head += a.Value.String() + ": "
+		case !slices.Contains(implied, a.Key):
+			details += fmt.Sprintf("; %s: %s", a.Key, a.Value.Resolve())
+		}
+	}
+	_, err := fmt.Fprintln(h.w, "loopscope:", summary.Printable(head+r.Message+details))
+	return err
 }

@@ -91,7 +91,7 @@ func (f *foreground) run() error {
 		return &config.Error{Place: "OTEL_SERVICE_NAME", Err: err}
 	}
 	surviveBrokenPipes()
-	result, err := agent.RunOnce(agent.Host{Version: currentVersion(), Log: slog.New(newNoticeHandler(os.Stderr))}, c, f.Once)
+	result, err := agent.RunOnce(agent.Host{Version: currentVersion(), Log: slog.New(noticeHandler{w: os.Stderr})}, c, f.Once)
 	if result == nil {
 		return err
 	}
