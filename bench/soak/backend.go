@@ -34,10 +34,10 @@ type backend struct {
 	server  *http.Server
 	state   atomic.Int32
 
-	mu sync.Mutex
-	// These are by service.
-	accepted, rejected map[string]int
-	culprits           map[string][]period
+	mu                 sync.Mutex
+	accepted, rejected int
+	// culprits are the spans that name the planted culprit, by service.
+	culprits map[string][]period
 	// stallTraces holds the ID of each trace with a stalled tick.
 	stallTraces map[string]bool
 }
@@ -45,7 +45,7 @@ type backend struct {
 func newBackend() *backend {
 	return &backend{
 		address:  "127.0.0.1:0",
-		accepted: map[string]int{}, rejected: map[string]int{}, culprits: map[string][]period{}, stallTraces: map[string]bool{},
+		culprits: map[string][]period{}, stallTraces: map[string]bool{},
 	}
 }
 
@@ -118,7 +118,7 @@ func (b *backend) take(request *collector.ExportTraceServiceRequest, picky bool)
 		for _, scope := range resource.GetScopeSpans() {
 			for _, span := range scope.GetSpans() {
 				if picky && span.GetName() == "close" {
-					b.rejected[service]++
+					b.rejected++
 					rejected++
 				} else {
 					b.keep(service, span)
@@ -130,7 +130,7 @@ func (b *backend) take(request *collector.ExportTraceServiceRequest, picky bool)
 }
 
 func (b *backend) keep(service string, span *trace.Span) {
-	b.accepted[service]++
+	b.accepted++
 	if attribute(span.GetAttributes(), "eventloop.stall").GetBoolValue() {
 		b.stallTraces[hex.EncodeToString(span.GetTraceId())] = true
 	}

@@ -41,9 +41,9 @@ func (s *soak) verdicts() []verdict {
 		served, failed := w.served.Load(), w.failed.Load()
 		all = append(all,
 			judge(served > 0 && (w.victim || failed == 0), "%s: served %d requests and failed %d", w.name, served, failed),
-			s.stallsReported(w.name), s.spansAddUp(w))
+			s.stallsReported(w.name), s.spansCoverTicks(w))
 	}
-	return append(all, s.noOtherBlame(), s.alertsHaveTraces(), s.rejectionsCounted(),
+	return append(all, s.noOtherBlame(), s.alertsHaveTraces(), s.spansAddUp(),
 		judge(s.exit == nil, "the agent exited with error %v, after %d kills and %d reloads", s.exit, s.kills, s.reloads))
 }
 
@@ -68,8 +68,12 @@ func (s *soak) flat(resource string) verdict {
 
 func blamesPlanted(a analysis.Alert) bool { return a.Culprit != nil && a.Culprit.Function == culprit }
 
+func blamesMachine(a analysis.Alert) bool {
+	return a.Cause == analysis.CauseCPUStarved.String() || a.Cause == analysis.CausePaused.String()
+}
+
 func (s *soak) stallsReported(workload string) verdict {
-	var planted, traced, alerted int
+	var planted, traced, alerted, starved int
 	for _, stall := range s.planted {
 		if stall.workload != workload {
 			continue
@@ -80,20 +84,25 @@ func (s *soak) stallsReported(workload string) verdict {
 		}
 	}
 	for _, a := range s.webhook.alerts {
-		if a.Workload == workload && a.Alert == analysis.AlertStall && a.Status == analysis.Resolved && blamesPlanted(a) {
+		if a.Workload != workload || a.Alert != analysis.AlertStall || a.Status != analysis.Resolved {
+			continue
+		}
+		if blamesPlanted(a) {
 			alerted += max(a.Repeats, 1)
+		} else if blamesMachine(a) {
+			starved += max(a.Repeats, 1)
 		}
 	}
 	return judge(planted > 0 && alerted == planted && traced == planted,
-		"%s: of %d planted stalls, %d are in an alert and %d in a trace that names the culprit", workload, planted, alerted, traced)
+		"%s: of %d planted stalls, %d are in an alert and %d in a trace that names the culprit; %d stalls are put down to the machine",
+		workload, planted, alerted, traced, starved)
 }
 
 func (s *soak) noOtherBlame() verdict {
 	var wrong []string
 	for _, a := range s.webhook.alerts {
-		machine := a.Cause == analysis.CauseCPUStarved.String() || a.Cause == analysis.CausePaused.String()
 		final := a.Alert == analysis.AlertStall && a.Status == analysis.Resolved
-		if !blamesPlanted(a) && (a.Culprit != nil || final && !machine) {
+		if !blamesPlanted(a) && (a.Culprit != nil || final && !blamesMachine(a)) {
 			wrong = append(wrong, fmt.Sprintf("\n        %s %s: %s", a.Status, a.Cause, a.Text))
 		}
 	}
@@ -113,27 +122,21 @@ func (s *soak) alertsHaveTraces() verdict {
 	return judge(named > 0 && missing == 0, "%d of %d stall notices name a trace that the backend lacks", missing, named)
 }
 
-func (s *soak) spansAddUp(w *workload) verdict {
-	spans := func(outcome analysis.Outcome) int {
-		return int(s.final.sum("loopscope_spans_total", w.name, outcome.String()))
-	}
-	exported, sampledOut, dropped := spans(analysis.Exported), spans(analysis.SampledOut), spans(analysis.Dropped)
-	// Each tick is a span, and one of the built-in loop has six more for its phases.
-	least := int(s.final.sum("loopscope_ticks_total", w.name))
+// spansCoverTicks finds spans that are in no outcome. Each tick is a span, and one of the built-in loop has six more for its phases.
+func (s *soak) spansCoverTicks(w *workload) verdict {
+	counted, least := s.final.sum("loopscope_spans_total", w.name), s.final.sum("loopscope_ticks_total", w.name)
 	if w.builtIn {
 		least *= 7
 	}
-	accepted := s.backend.accepted[w.name]
-	return judge(accepted > 0 && exported == accepted && exported+sampledOut+dropped >= least,
-		"%s: %d spans exported and %d accepted by the backend; with %d sampled out and %d dropped they must cover the %d of its ticks",
-		w.name, exported, accepted, sampledOut, dropped, least)
+	return judge(least > 0 && counted >= least, "%s: %.0f spans are counted, and its ticks alone make %.0f", w.name, counted, least)
 }
 
-func (s *soak) rejectionsCounted() verdict {
-	rejected := 0
-	for _, n := range s.backend.rejected {
-		rejected += n
-	}
-	dropped := int(s.final.sum("loopscope_spans_total", analysis.Dropped.String()))
-	return judge(rejected > 0 && dropped >= rejected, "the backend rejected %d spans, and the agent counts %d as dropped", rejected, dropped)
+// spansAddUp is over all workloads, as a backend does not say whose spans it rejected.
+func (s *soak) spansAddUp() verdict {
+	spans := func(outcome analysis.Outcome) int { return int(s.final.sum("loopscope_spans_total", outcome.String())) }
+	exported, dropped := spans(analysis.Exported), spans(analysis.Dropped)
+	accepted, rejected := s.backend.accepted, s.backend.rejected
+	return judge(accepted > 0 && exported == accepted && rejected > 0 && dropped >= rejected,
+		"the agent exported %d spans, dropped %d and sampled out %d; the backend accepted %d and rejected %d",
+		exported, dropped, spans(analysis.SampledOut), accepted, rejected)
 }
