@@ -9,10 +9,11 @@ const { descriptorOperations, pathOperations } = require('./operations.js');
 const { Dirent, Stats } = require('./stats.js');
 
 const native = binding('fs');
+const { F_OK, R_OK, W_OK, X_OK } = native.constants;
 const PROMISIFY = Symbol.for('nodejs.util.promisify.custom');
 
 /** @type {Record<string, any>} */
-const fs = { constants: native.constants, Dirent, Stats };
+const fs = { constants: native.constants, Dirent, Stats, F_OK, R_OK, W_OK, X_OK };
 module.exports = fs;
 
 offer(fs, 'fs', pathOperations);

@@ -15,6 +15,22 @@ const FILE = Symbol('file');
 
 /** @typedef {(error?: Error | null) => void} Done */
 
+/**
+ * The calls that a stream makes, sent through its FileHandle, which then waits for them before it closes.
+ * @param {any} handle
+ */
+function throughHandle(handle) {
+  /** @param {string} method */
+  const adapt = (method) => (/** @type {number} */ _fd, /** @type {any[]} */ ...args) => {
+    const callback = args.pop();
+    handle[method](...args).then(
+      (/** @type {any} */ result) => process.nextTick(callback, null, result?.bytesRead ?? result?.bytesWritten),
+      (/** @type {Error} */ error) => process.nextTick(callback, error),
+    );
+  };
+  return { read: adapt('read'), write: adapt('write'), fsync: adapt('sync'), close: adapt('close') };
+}
+
 /** What the two kinds of stream know about their file. */
 class OpenFile {
   /** A descriptor must not be closed under a read or write: the number could be reused before that starts. */
@@ -24,9 +40,9 @@ class OpenFile {
 
   /** @param {Record<string, any>} options */
   constructor(options) {
-    this.fs = options.fs ?? fs;
-    this.flush = options.flush;
     this.handle = options.fd?.[DESCRIPTOR] === undefined ? null : options.fd;
+    this.fs = this.handle ? throughHandle(this.handle) : (options.fs ?? fs);
+    this.flush = options.flush;
   }
 
   /** Ends a read or write, and reports whether the stream was destroyed meanwhile. */
@@ -79,10 +95,7 @@ const shared = {
     /** @type {Done} */
     const close = (syncError) => {
       this.fd = null;
-      /** @type {Done} */
-      const closed = (closeError) => done(error ?? syncError ?? closeError);
-      if (file.handle) file.handle.close().then(closed, closed);
-      else file.fs.close(fd, closed);
+      file.fs.close(fd, (/** @type {Error | null} */ closeError) => done(error ?? syncError ?? closeError));
     };
     const release = () => (file.flush ? file.fs.fsync(fd, close) : close());
     if (file.busy) file.whenIdle = release;

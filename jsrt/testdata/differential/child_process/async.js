@@ -40,6 +40,13 @@ showLater(
     first.stdout.pipe(second.stdin);
     return (await Promise.all([text(second.stdout), once(first, 'close'), once(second, 'close')]))[0];
   },
+  async () => {
+    const first = spawn('sleep 0.1; echo a; echo b', { shell: true });
+    const second = spawn('wc', ['-l'], { stdio: [first.stdout, 'pipe', 'ignore'] });
+    const [count] = await Promise.all([text(second.stdout), once(second, 'close')]);
+    first.stdout.destroy();
+    return count;
+  },
   () => outcome(exec, 'echo é; echo err >&2'),
   () => outcome(exec, 'echo err >&2; exit 2', { encoding: 'buffer' }),
   () => outcome(exec, 'exec sleep 60', { timeout: 10 }),

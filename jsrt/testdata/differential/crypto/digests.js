@@ -44,5 +44,6 @@ showLater(
   () => called(crypto.scrypt, 'a', 'b', 8, { N: 4 }),
   () => buffer(Readable.from(['a', 'b']).pipe(crypto.createHash('sha1'))),
   async () => new Uint8Array(await globalThis.crypto.subtle.digest('SHA-256', Buffer.from('a'))),
+  () => new Promise((resolve) => crypto.createHmac('md5', 'k').on('data', resolve).setEncoding('hex').end('a')),
   () => crypto.subtle.digest('MD5', Buffer.of()),
 );

@@ -28,6 +28,10 @@ showLater(
   () => events(fs.createReadStream('large'), (stream) => stream.close()),
   () => events(fs.createReadStream(null, { fd: fs.openSync('digits') })),
   async () => events((await fs.promises.open('digits')).createReadStream({ start: 9 })),
+  async () => {
+    const handle = await fs.promises.open('out', 'w');
+    return [await events(handle.createWriteStream(), (stream) => stream.end('by handle')), handle.fd];
+  },
   async () => fs.createReadStream('digits', { start: 3, end: 2 }),
   () => events(fs.createWriteStream('out'), (stream) => [stream.write('a'), stream.write('62', 'hex'), stream.end('c')]),
   () => events(fs.createWriteStream('out', { flags: 'a', flush: true }), (stream) => stream.end('d')),
