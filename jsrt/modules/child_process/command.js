@@ -23,8 +23,10 @@ function toStdio(entry, index) {
   if (entry === 'ignore') return IGNORE;
   if (entry === 'inherit') return index;
   if (entry === 'ipc') throw unsupported('An IPC channel to a child process');
-  const fd = typeof entry === 'number' ? entry : (entry.fd ?? entry._handle?.fd);
+  const fd = typeof entry === 'number' ? entry : entry.fd;
   if (Number.isInteger(fd)) return fd < 0 ? IGNORE : fd;
+  // Our sockets do not block, which a child that shared one would not expect.
+  if (entry._handle) throw unsupported('Giving a socket to a child as stdio (pipe() does work)');
   throw invalidArgValue('stdio', entry);
 }
 
@@ -64,7 +66,8 @@ function toCommand(file, words, options) {
   let args = words.map((word, i) => withoutNull(`${word}`, `args[${i}]`));
   const { argv0, cwd, detached, env, gid, shell, stdio, uid } = options;
   if (shell) {
-    if (shell !== true && typeof shell !== 'string') throw invalidArgType('options.shell', ['boolean', 'string'], shell);
+    if (shell !== true && typeof shell !== 'string')
+      throw invalidArgType('options.shell', ['boolean', 'string'], shell);
     args = ['-c', [file, ...args].join(' ')];
     file = shell === true ? '/bin/sh' : shell;
   }

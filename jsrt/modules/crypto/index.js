@@ -28,7 +28,8 @@ function toBinary(value, name) {
 const subtle = {
   digest: withPromise('crypto.subtle.digest', (algorithm, data) => {
     const name = `${algorithm?.name ?? algorithm}`;
-    if (!/^SHA-(1|256|384|512)$/i.test(name)) throw new DOMException('Unrecognized algorithm name', 'NotSupportedError');
+    if (!/^SHA-(1|256|384|512)$/i.test(name))
+      throw new DOMException('Unrecognized algorithm name', 'NotSupportedError');
     return { run: native.sum, args: [name, toBinary(data, 'data')], finish: (sum) => sum.buffer };
   }),
 };

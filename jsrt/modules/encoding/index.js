@@ -53,7 +53,8 @@ class TextDecoder {
   constructor(label = 'utf-8', options) {
     const wanted = `${label}`.trim().toLowerCase();
     const encoding = wanted === 'utf-8' ? wanted : Object.keys(LABELS).find((name) => LABELS[name].test(wanted));
-    if (!encoding) throw codedError(RangeError, 'ERR_ENCODING_NOT_SUPPORTED', unsupported(`The "${label}" encoding`).message);
+    if (!encoding)
+      throw codedError(RangeError, 'ERR_ENCODING_NOT_SUPPORTED', unsupported(`The "${label}" encoding`).message);
     this.#encoding = encoding;
     this.#fatal = Boolean(options?.fatal);
     this.#ignoreBOM = Boolean(options?.ignoreBOM);

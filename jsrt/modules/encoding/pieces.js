@@ -29,7 +29,9 @@ class Pieces {
 
 /** @param {ArrayBuffer | ArrayBufferView} data */
 function asBytes(data) {
-  return ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : new Uint8Array(data);
+  return ArrayBuffer.isView(data)
+    ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength)
+    : new Uint8Array(data);
 }
 
 module.exports = { Pieces, asBytes };

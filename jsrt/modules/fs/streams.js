@@ -21,13 +21,15 @@ const FILE = Symbol('file');
  */
 function throughHandle(handle) {
   /** @param {string} method */
-  const adapt = (method) => (/** @type {number} */ _fd, /** @type {any[]} */ ...args) => {
-    const callback = args.pop();
-    handle[method](...args).then(
-      (/** @type {any} */ result) => process.nextTick(callback, null, result?.bytesRead ?? result?.bytesWritten),
-      (/** @type {Error} */ error) => process.nextTick(callback, error),
-    );
-  };
+  const adapt =
+    (method) =>
+    (/** @type {number} */ _fd, /** @type {any[]} */ ...args) => {
+      const callback = args.pop();
+      handle[method](...args).then(
+        (/** @type {any} */ result) => process.nextTick(callback, null, result?.bytesRead ?? result?.bytesWritten),
+        (/** @type {Error} */ error) => process.nextTick(callback, error),
+      );
+    };
   return { read: adapt('read'), write: adapt('write'), fsync: adapt('sync'), close: adapt('close') };
 }
 

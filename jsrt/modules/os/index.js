@@ -32,7 +32,15 @@ function networkInterfaces() {
   for (const { name, index, address, netmask, mac, internal, cidr, linkLocal } of native.addresses()) {
     const family = address.includes(':') ? 'IPv6' : 'IPv4';
     const scope = family === 'IPv6' ? { scopeid: linkLocal ? index : 0 } : {};
-    (interfaces[name] ??= []).push({ address, netmask, family, mac: mac || '00:00:00:00:00:00', internal, cidr, ...scope });
+    (interfaces[name] ??= []).push({
+      address,
+      netmask,
+      family,
+      mac: mac || '00:00:00:00:00:00',
+      internal,
+      cidr,
+      ...scope,
+    });
   }
   return interfaces;
 }

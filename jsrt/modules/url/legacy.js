@@ -93,7 +93,9 @@ function formatHost({ auth, host, hostname, port }) {
   if (!host && !hostname) return '';
   const user = auth ? `${encodeURIComponent(auth).replaceAll('%3A', ':')}@` : '';
   if (host) return user + host;
-  return user + (hostname.includes(':') && !hostname.startsWith('[') ? `[${hostname}]` : hostname) + (port ? `:${port}` : '');
+  return (
+    user + (hostname.includes(':') && !hostname.startsWith('[') ? `[${hostname}]` : hostname) + (port ? `:${port}` : '')
+  );
 }
 
 /** @param {string} mark @param {unknown} text */

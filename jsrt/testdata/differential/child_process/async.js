@@ -41,11 +41,10 @@ showLater(
     return (await Promise.all([text(second.stdout), once(first, 'close'), once(second, 'close')]))[0];
   },
   async () => {
-    const first = spawn('sleep 0.1; echo a; echo b', { shell: true });
-    const second = spawn('wc', ['-l'], { stdio: [first.stdout, 'pipe', 'ignore'] });
-    const [count] = await Promise.all([text(second.stdout), once(second, 'close')]);
-    first.stdout.destroy();
-    return count;
+    const fd = fs.openSync(__filename);
+    const child = spawn('head', ['-c', '5'], { stdio: [fd, 'pipe', 'ignore'] });
+    fs.closeSync(fd);
+    return (await Promise.all([text(child.stdout), once(child, 'close')]))[0];
   },
   () => outcome(exec, 'echo é; echo err >&2'),
   () => outcome(exec, 'echo err >&2; exit 2', { encoding: 'buffer' }),
