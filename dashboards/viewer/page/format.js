@@ -118,12 +118,17 @@ export const causes = {
   },
 };
 
+/** @param {Stall} stall */
+export function isBlameless(stall) {
+  return stall.cause === 'cpu_starved' || stall.cause === 'paused';
+}
+
 /**
  * What stands in for a stall's culprit when it has none.
  * @param {Stall} stall
  */
 export function noCulprit(stall) {
-  if (stall.cause === 'cpu_starved' || stall.cause === 'paused') return 'No line is to blame';
+  if (isBlameless(stall)) return 'No line is to blame';
   return stall.ongoing ? 'Not known yet' : 'Not known';
 }
 

@@ -104,9 +104,10 @@ export function when(time, overview) {
 /** @param {Workload} w */
 export function stateOf(w) {
   if (w.blocked_ms > 0) return { look: 'bad', text: 'Blocked' };
-  if (isReport) return w.stalls ? { look: 'warn', text: 'Stalled' } : { look: 'good', text: 'No stalls' };
+  if (isReport) return w.stalls ? { look: 'warn', text: 'Had stalls' } : { look: 'good', text: 'No stalls' };
   if (!w.up) return { look: 'off', text: 'Down' };
-  return w.lag_max_ms >= w.threshold_ms ? { look: 'warn', text: 'Stalled' } : { look: 'good', text: 'Healthy' };
+  if (w.lag_max_ms >= w.threshold_ms && w.stalls) return { look: 'warn', text: 'Stalling' };
+  return w.lag_p99_ms >= w.threshold_ms / 2 ? { look: 'warn', text: 'Lagging' } : { look: 'good', text: 'Healthy' };
 }
 
 /** @param {Workload} w */
@@ -152,7 +153,7 @@ export function verdict(stall, inFull = false) {
 /** @param {Stall} stall */
 export function headline(stall) {
   const verb = stall.ongoing ? ' has been blocked for ' : ' was blocked for ';
-  return [stall.workload, verb, el('span.length', duration(stall.length_ms))];
+  return [el('span.workload', stall.workload), verb, el('span.length', duration(stall.length_ms))];
 }
 
 /**

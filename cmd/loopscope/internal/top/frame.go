@@ -65,8 +65,10 @@ func (s snapshot) workloads() []line {
 			state, look = "down", dim
 		case w.Blocked > 0:
 			state, look = "BLOCKED", alarm
-		case w.LagMax >= w.Threshold:
-			state, look = "stalled", warning
+		case w.LagMax >= w.Threshold && w.Stalls > 0:
+			state, look = "stalling", warning
+		case w.LagP99 >= w.Threshold/2:
+			state, look = "lagging", warning
 		}
 		if len(w.Loops) > 0 {
 			engine = string(w.Loops[0].Engine)

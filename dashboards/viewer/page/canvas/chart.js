@@ -5,9 +5,12 @@ import { causes, clock, duration, noCulprit, siteText } from '../format.js';
 import { card, stallURL } from '../parts.js';
 import { factSheet, legendKey, roundStep, showTooltip, Surface } from './surface.js';
 
-/** @typedef {{name: string, color: string, value: (point: Point) => number}} Series */
+/**
+ * A series with no colour is in the tooltip only.
+ * @typedef {{name: string, color?: string, value: (point: Point) => number}} Series
+ */
 
-const [LEFT, RIGHT, TOP, BOTTOM] = [58, 16, 18, 24];
+const [LEFT, RIGHT, TOP, BOTTOM] = [58, 16, 22, 24];
 const PERIOD_MS = 1000;
 const SHORTEST_MS = 30_000;
 
@@ -35,7 +38,7 @@ export class Chart {
     this.surface = new Surface(`${title} over time`, () => this.#paint());
     this.surface.resize(height);
     const { canvas } = this.surface;
-    const keys = series.map((s) => legendKey(s.color, s.name));
+    const keys = series.map((s) => s.color && legendKey(s.color, s.name));
     this.element = card(title, [note && el('span', note), ...keys], canvas);
     canvas.addEventListener('pointermove', (event) => {
       const stall = this.#stallAt(event.offsetX);
@@ -106,7 +109,7 @@ export class Chart {
     const [floor, width] = [surface.height - BOTTOM, surface.width - LEFT - RIGHT];
     const heights = this.#bars.map(({ values }) => (this.stacked ? values.reduce((a, b) => a + b) : values[0]));
     const highest = Math.max(this.#threshold, 0.01, ...heights);
-    const step = roundStep(highest / (surface.height > 150 ? 4 : 2));
+    const step = roundStep(highest / (surface.height > 150 ? 4 : 3));
     const steps = Math.ceil(highest / step - 1e-3);
     const scale = (floor - TOP) / (steps * step);
 
@@ -121,8 +124,10 @@ export class Chart {
       const room = this.#x(time) - left;
       let base = floor;
       values.forEach((value, i) => {
+        const color = i === 0 && this.#threshold && value >= this.#threshold ? 'danger' : this.series[i].color;
+        if (!color) return;
         const height = value > 0 && !this.stacked ? Math.max(value * scale, 1) : value * scale;
-        surface.box(this.series[i].color, left, base - height, room > 4 ? room - 1 : room + 0.3, height, 0.85);
+        surface.box(color, left, base - height, room > 4 ? room - 1 : room + 0.3, height, 0.9);
         if (this.stacked) base -= height;
       });
     }
@@ -132,10 +137,10 @@ export class Chart {
     }
     for (const stall of this.#stalls) {
       const [left, right] = this.#extent(stall);
-      surface.box('danger', left, TOP - 10, Math.max(right - left, 3), 5);
+      surface.box('danger', left, TOP - 17, Math.max(right - left, 3), 5);
     }
     if (this.#stalls.length && this.#threshold)
-      surface.text('stalls', 'danger-text', LEFT - 8, TOP - 12, LEFT, 'right');
+      surface.text('stalls', 'danger-text', LEFT - 8, TOP - 15, LEFT, 'right');
   }
 
   /** @param {number} floor */

@@ -132,6 +132,7 @@ export class Lanes {
   #paintLane({ track, y }) {
     const [from, to] = this.view;
     const perPixel = (to - from) / this.room;
+    let x = -1;
     for (let i = track.after(from); i < track.spans.length && track.spans[i].start < to;) {
       const span = track.spans[i];
       if (span.end - span.start >= 1.5 * perPixel) {
@@ -140,7 +141,7 @@ export class Lanes {
         continue;
       }
       // All that ends in this pixel becomes one line, as strong as the share of the pixel that it fills.
-      const x = Math.floor(this.xOf(span.start));
+      x = Math.max(Math.floor(this.xOf(span.start)), x + 1);
       const next = Math.max(track.after(this.timeAt(x + 1)), i + 1);
       const filled = Math.min((track.before[next] - track.before[i]) / perPixel, 1);
       const weightiest = track.spans[Math.min(Math.max(track.after(this.timeAt(x + 0.5)), i), next - 1)];
@@ -180,6 +181,9 @@ export class Lanes {
     let ink = span.color === 'danger' ? 'on-danger' : 'on-span';
     if (span.type === 'wait') {
       this.#hatch(left, y, width);
+      const { width: written } = surface.pen.measureText(labelOf(span, this.sites));
+      if (width < written + 16) return;
+      surface.box('surface', left + 3, y + 3, written + 6, ROW - 6);
       ink = 'muted';
     } else if (span.type === 'late') {
       // From a post at the time that it was due to a block at the time that it ran.

@@ -16,8 +16,9 @@ const LATEST_STALLS = 5;
  * @returns {import('./workload.js').Tab}
  */
 export function summaryTab(name) {
-  const lag = new Chart('Lag', 'How long an event would wait for the loop', duration, 190, [
-    { name: 'max', color: 'danger', value: (p) => p.lag_max_ms },
+  const lag = new Chart('Lag', 'How long an event would wait for the loop; red above the threshold', duration, 190, [
+    { name: 'max', color: 'script', value: (p) => p.lag_max_ms },
+    { name: 'p99', value: (p) => p.lag_p99_ms },
     { name: 'p50', color: 'accent', value: (p) => p.lag_p50_ms },
   ]);
   /** @type {Series[]} */
@@ -27,9 +28,9 @@ export function summaryTab(name) {
     new Chart('Time by phase', '', duration, 130, phases, true),
     new Chart('Timer drift', '', duration, 130, [
       { name: 'max', color: 'late', value: (p) => p.drift_max_ms },
-      { name: 'p99', color: 'accent', value: (p) => p.drift_p99_ms },
+      { name: 'p99', value: (p) => p.drift_p99_ms },
     ]),
-    new Chart('Poll wait', '', duration, 130, [{ name: 'each second', color: 'muted', value: (p) => p.poll_wait_ms }]),
+    new Chart('Poll wait', '', duration, 130, [{ name: 'each second', color: 'script', value: (p) => p.poll_wait_ms }]),
   ];
   const [top, bottom] = [el('div.view'), el('div')];
   return {
