@@ -12,7 +12,14 @@ const HINTS = { V4MAPPED: 8, ALL: 16, ADDRCONFIG: 32 };
 const FAMILIES = [0, 4, 6];
 const ORDERS = ['verbatim', 'ipv4first', 'ipv6first'];
 const RECORDS = ['', '4', '6', 'Any', 'Caa', 'Cname', 'Mx', 'Naptr', 'Ns', 'Ptr', 'Soa', 'Srv', 'Tlsa', 'Txt'];
-const MISSING = ['Resolver', 'getServers', 'setServers', 'lookupService', 'reverse', ...RECORDS.map((r) => `resolve${r}`)];
+const MISSING = [
+  'Resolver',
+  'getServers',
+  'setServers',
+  'lookupService',
+  'reverse',
+  ...RECORDS.map((r) => `resolve${r}`),
+];
 
 let defaultOrder = 'verbatim';
 
@@ -24,7 +31,8 @@ function readOptions(options) {
     validateOneOf('family', options, FAMILIES);
     options = { family: options };
   }
-  if (options !== undefined && typeof options !== 'object') throw invalidArgType('options', ['integer', 'object'], options);
+  if (options !== undefined && typeof options !== 'object')
+    throw invalidArgType('options', ['integer', 'object'], options);
   const [all, hints] = [options?.all ?? false, options?.hints ?? 0];
   const family = { IPv4: 4, IPv6: 6 }[/** @type {string} */ (options?.family)] ?? options?.family ?? 0;
   validateNumber(hints, 'options.hints');
@@ -63,7 +71,9 @@ function lookup(hostname, options, callback) {
     answer(found);
   });
 }
-Object.defineProperty(lookup, Symbol.for('nodejs.util.promisify.custom'), { get: () => require('./promises.js').lookup });
+Object.defineProperty(lookup, Symbol.for('nodejs.util.promisify.custom'), {
+  get: () => require('./promises.js').lookup,
+});
 
 /** @type {Record<string, any>} */
 const dns = {

@@ -12,7 +12,8 @@ promises.lookup = function lookup(hostname, options) {
   /** @type {(error: Error | null, address: any, family: number) => void} */
   let settle;
   const result = new Promise((resolve, reject) => {
-    settle = (error, address, family) => (error ? reject(error) : resolve(options?.all ? address : { address, family }));
+    settle = (error, address, family) =>
+      error ? reject(error) : resolve(options?.all ? address : { address, family });
   });
   // Outside the promise, because a bad argument throws rather than rejects.
   dns.lookup(hostname, options, (/** @type {Parameters<typeof settle>} */ ...outcome) => settle(...outcome));

@@ -61,7 +61,8 @@ function tee(source) {
  */
 function extract(init) {
   if (init instanceof ArrayBuffer) init = new Uint8Array(init);
-  if (ArrayBuffer.isView(init)) return [fromBytes(new Uint8Array(init.buffer, init.byteOffset, init.byteLength).slice())];
+  if (ArrayBuffer.isView(init))
+    return [fromBytes(new Uint8Array(init.buffer, init.byteOffset, init.byteLength).slice())];
   if (typeof init[Symbol.asyncIterator] === 'function') return [fromIterable(init)];
   const kind = init[Symbol.toStringTag];
   if (kind === 'FormData' || kind === 'Blob' || kind === 'File') throw unsupported(`A ${kind} as a body`);
@@ -140,7 +141,8 @@ class Body {
   }
 
   #usable() {
-    if (this._stream?._used || this._stream?.locked) throw new TypeError('Body is unusable: Body has already been read');
+    if (this._stream?._used || this._stream?.locked)
+      throw new TypeError('Body is unusable: Body has already been read');
     return this._stream;
   }
 

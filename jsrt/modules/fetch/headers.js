@@ -13,7 +13,8 @@ function toKey(name, method) {
 /** @type {(value: unknown, method: string) => string} */
 function toValue(value, method) {
   const text = `${value}`.replace(/^[\t\n\r ]+|[\t\n\r ]+$/g, '');
-  if (/[\0\r\n\u0100-\uffff]/.test(text)) throw new TypeError(`Headers.${method}: "${text}" is an invalid header value.`);
+  if (/[\0\r\n\u0100-\uffff]/.test(text))
+    throw new TypeError(`Headers.${method}: "${text}" is an invalid header value.`);
   return text;
 }
 

@@ -100,7 +100,8 @@ async function fetch(input, init = undefined) {
     const location = REDIRECT_STATUSES.includes(response.status) ? response.headers.get('location') : null;
     if (location === null || request.redirect === 'manual') {
       const result = sealed({ ...response, redirected: redirects > 0 });
-      if (method !== 'HEAD' && !NULL_BODY_STATUSES.includes(result.status)) result._setSource(bodySource(transfer, signal));
+      if (method !== 'HEAD' && !NULL_BODY_STATUSES.includes(result.status))
+        result._setSource(bodySource(transfer, signal));
       return result;
     }
     native.abort(transfer);

@@ -11,7 +11,13 @@ const { fieldKey, validValue } = binding('http');
 const NULL_BODY_STATUSES = [101, 204, 205, 304];
 const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
 // Kept as given: they matter only to a browser.
-const BROWSER_OPTIONS = { cache: 'default', credentials: 'same-origin', keepalive: false, mode: 'cors', referrerPolicy: '' };
+const BROWSER_OPTIONS = {
+  cache: 'default',
+  credentials: 'same-origin',
+  keepalive: false,
+  mode: 'cors',
+  referrerPolicy: '',
+};
 
 /** @param {unknown} input */
 function parseURL(input) {
@@ -41,7 +47,8 @@ class Request extends Body {
       throw new TypeError(`Request cannot be constructed from a URL that includes credentials: ${input}`);
     }
     for (const name of ['dispatcher', 'integrity']) if (init[name]) throw unsupported(`The fetch option ${name}`);
-    for (const [name, value] of Object.entries(BROWSER_OPTIONS)) Reflect.set(this, name, init[name] ?? base[name] ?? value);
+    for (const [name, value] of Object.entries(BROWSER_OPTIONS))
+      Reflect.set(this, name, init[name] ?? base[name] ?? value);
     /** @type {string} */
     this.url = url.href;
     this.method = normalizeMethod(`${init.method ?? base.method ?? 'GET'}`);
@@ -49,9 +56,13 @@ class Request extends Body {
     /** @type {string} */
     this.redirect = init.redirect ?? base.redirect ?? 'follow';
     /** @type {AbortSignal} */
-    this.signal = (init.signal === undefined ? base.signal : init.signal) ?? new (require('../web/index.js').AbortController)().signal;
+    this.signal =
+      (init.signal === undefined ? base.signal : init.signal) ??
+      new (require('../web/index.js').AbortController)().signal;
     if (!['follow', 'error', 'manual'].includes(this.redirect)) {
-      throw new TypeError(`Request constructor: ${this.redirect} is not an accepted type. Expected one of follow, manual, error.`);
+      throw new TypeError(
+        `Request constructor: ${this.redirect} is not an accepted type. Expected one of follow, manual, error.`,
+      );
     }
     const body = init.body ?? null;
     if ((body !== null || base.body) && (this.method === 'GET' || this.method === 'HEAD')) {

@@ -46,7 +46,11 @@ function unconsume(socket) {
 }
 
 function refuseEncoding() {
-  throw codedError(Error, 'ERR_HTTP_SOCKET_ENCODING', 'Changing the socket encoding is not allowed per RFC7230 Section 3.');
+  throw codedError(
+    Error,
+    'ERR_HTTP_SOCKET_ENCODING',
+    'Changing the socket encoding is not allowed per RFC7230 Section 3.',
+  );
 }
 
 class Connection {

@@ -80,7 +80,12 @@ class Exchange {
     const { req, socket } = this;
     if (req.res) return this.abandon(); // a second response to one request
     const res = new IncomingMessage(socket);
-    Object.assign(res, { statusCode, statusMessage, _fieldBlock: fields, joinDuplicateHeaders: req.joinDuplicateHeaders });
+    Object.assign(res, {
+      statusCode,
+      statusMessage,
+      _fieldBlock: fields,
+      joinDuplicateHeaders: req.joinDuplicateHeaders,
+    });
     if (req.maxHeadersCount !== null) res._maxHeaders = req.maxHeadersCount;
     setVersion(res, flags);
     if (flags & UPGRADE || req.method === 'CONNECT') return this.upgrade(res);
@@ -98,7 +103,15 @@ class Exchange {
   /** @param {any} res */
   inform({ statusCode, statusMessage, httpVersion, httpVersionMajor, httpVersionMinor, headers, rawHeaders }) {
     if (statusCode === 100) this.req.emit('continue');
-    const information = { statusCode, statusMessage, httpVersion, httpVersionMajor, httpVersionMinor, headers, rawHeaders };
+    const information = {
+      statusCode,
+      statusMessage,
+      httpVersion,
+      httpVersionMajor,
+      httpVersionMinor,
+      headers,
+      rawHeaders,
+    };
     this.req.emit('information', information);
   }
 

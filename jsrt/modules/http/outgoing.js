@@ -23,7 +23,9 @@ function afterDestroy(method) {
 
 /** @type {(message: any, callback?: Callback) => void} */
 function refuseWrite(message, callback) {
-  const error = message.finished ? codedError(Error, 'ERR_STREAM_WRITE_AFTER_END', 'write after end') : afterDestroy('write');
+  const error = message.finished
+    ? codedError(Error, 'ERR_STREAM_WRITE_AFTER_END', 'write after end')
+    : afterDestroy('write');
   const quiet = message.destroyed;
   nextTick(() => {
     callback?.(error);
@@ -136,7 +138,13 @@ class Methods extends HeaderMethods {
 
     var socket = this.socket;
     var handle = this._queue === null ? idleHandle(socket) : null;
-    var unsent = encode(handle, this._headerSent ? '' : this._header, body, chunked, chunked ? `0\r\n${this._trailer}\r\n` : '');
+    var unsent = encode(
+      handle,
+      this._headerSent ? '' : this._header,
+      body,
+      chunked,
+      chunked ? `0\r\n${this._trailer}\r\n` : '',
+    );
     if (handle !== null && unsent === undefined) nextTick(finish, this);
     else this._endThroughStream(unsent ?? NOTHING);
     this.finished = true;
@@ -320,37 +328,37 @@ class Methods extends HeaderMethods {
 }
 
 const DEFAULTS = {
-    chunkedEncoding: false,
-    errored: null,
-    finished: false,
-    maxRequestsOnConnectionReached: false,
-    outputSize: 0,
-    sendDate: false,
-    shouldKeepAlive: true,
-    socket: null,
-    strictContentLength: false,
-    useChunkedEncodingByDefault: true,
-    writable: true,
-    writableObjectMode: false,
-    _bodySize: 0,
-    _closed: false,
-    _contentLength: null,
-    _corked: 0,
-    _destroyed: false,
-    _events: undefined,
-    _fields: null,
-    _hasBody: true,
-    _header: null,
-    _headerSent: false, // before end(), which sends it in any case
-    _last: false, // the connection closes after this message
-    _needDrain: false,
-    _queue: null,
-    _rejectBody: false,
-    _removedCoding: false,
-    _removedConnection: false,
-    _removedLength: false,
-    _trailer: '',
-    _unique: null,
+  chunkedEncoding: false,
+  errored: null,
+  finished: false,
+  maxRequestsOnConnectionReached: false,
+  outputSize: 0,
+  sendDate: false,
+  shouldKeepAlive: true,
+  socket: null,
+  strictContentLength: false,
+  useChunkedEncodingByDefault: true,
+  writable: true,
+  writableObjectMode: false,
+  _bodySize: 0,
+  _closed: false,
+  _contentLength: null,
+  _corked: 0,
+  _destroyed: false,
+  _events: undefined,
+  _fields: null,
+  _hasBody: true,
+  _header: null,
+  _headerSent: false, // before end(), which sends it in any case
+  _last: false, // the connection closes after this message
+  _needDrain: false,
+  _queue: null,
+  _rejectBody: false,
+  _removedCoding: false,
+  _removedConnection: false,
+  _removedLength: false,
+  _trailer: '',
+  _unique: null,
 };
 
 const OutgoingMessage = define(

@@ -90,7 +90,11 @@ class Methods extends OutgoingMessage {
     const { link, ...others } = hints;
     const links = [link ?? []].flat();
     if (!links.every((each) => typeof each === 'string' && LINK.test(each))) {
-      throw invalidArgValue('hints', link, 'must be an array or string of format "</styles.css>; rel=preload; as=style"');
+      throw invalidArgValue(
+        'hints',
+        link,
+        'must be an array or string of format "</styles.css>; rel=preload; as=style"',
+      );
     }
     if (links.length > 0) this._inform(103, checkedFields({ Link: links.join(', '), ...others }), callback);
   }
@@ -153,7 +157,16 @@ const ServerResponse = define(
   },
   Methods,
   // The defaults are repeated because the engine searches each prototype in turn, on writes too.
-  { ...DEFAULTS, req: null, sendDate: true, statusCode: 200, statusMessage: undefined, _awaitsContinue: false, _connection: null, _sent100: false },
+  {
+    ...DEFAULTS,
+    req: null,
+    sendDate: true,
+    statusCode: 200,
+    statusMessage: undefined,
+    _awaitsContinue: false,
+    _connection: null,
+    _sent100: false,
+  },
 );
 
 module.exports = { STATUS_CODES, ServerResponse };

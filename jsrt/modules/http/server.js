@@ -27,7 +27,8 @@ function readOptions(server, options) {
     server[name] = options[name] === undefined ? fallback : options[name];
     validateInteger(server[name], name, 0);
   }
-  if (options.headersTimeout === undefined) server.headersTimeout = Math.min(server.headersTimeout, server.requestTimeout);
+  if (options.headersTimeout === undefined)
+    server.headersTimeout = Math.min(server.headersTimeout, server.requestTimeout);
   if (server.requestTimeout > 0 && server.headersTimeout > server.requestTimeout) {
     throw outOfRange('headersTimeout', '<= requestTimeout', server.headersTimeout);
   }

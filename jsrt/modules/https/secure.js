@@ -63,12 +63,16 @@ function secure(socket, settings, done) {
   // The descriptor is about to be replaced by one that has no addresses.
   socket._name(false);
   socket._peerName = binding('net').name(socket._handle, true) ?? undefined;
-  const session = native.secure(socket._handle, settings.handle, (/** @type {any} */ error, /** @type {string} */ protocol) => {
-    if (socket.destroyed) return;
-    socket.authorized = !error && settings.verify;
-    socket.getProtocol = () => protocol;
-    done(error);
-  });
+  const session = native.secure(
+    socket._handle,
+    settings.handle,
+    (/** @type {any} */ error, /** @type {string} */ protocol) => {
+      if (socket.destroyed) return;
+      socket.authorized = !error && settings.verify;
+      socket.getProtocol = () => protocol;
+      done(error);
+    },
+  );
   socket.encrypted = true;
   socket.getPeerCertificate = () => {
     throw unsupported('socket.getPeerCertificate');

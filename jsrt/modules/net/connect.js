@@ -71,7 +71,11 @@ function resolve(socket, options) {
   const host = options.host || 'localhost';
   const port = Number(options.port);
   const timeout = options.autoSelectFamilyAttemptTimeout ?? defaults.attemptTimeout;
-  const plan = { ...options, port, attemptTimeout: validateAttemptTimeout(timeout, 'options.autoSelectFamilyAttemptTimeout') };
+  const plan = {
+    ...options,
+    port,
+    attemptTimeout: validateAttemptTimeout(timeout, 'options.autoSelectFamilyAttemptTimeout'),
+  };
   const family = isIP(host);
   if (family) return process.nextTick(() => socket.connecting && tryInTurn(socket, [{ address: host, family }], plan));
 
@@ -145,7 +149,13 @@ function tryInTurn(socket, addresses, plan, errors = []) {
 /** @type {(socket: any, remote: {address: string, port?: number}, local: any, settle: (error?: Error) => void) => void} */
 function attempt(socket, remote, local, settle) {
   const handle = socket._handle;
-  const [status, syscall] = native.connect(handle, remote.address, remote.port ?? -1, local.address || '', local.port || 0);
+  const [status, syscall] = native.connect(
+    handle,
+    remote.address,
+    remote.port ?? -1,
+    local.address || '',
+    local.port || 0,
+  );
   if (status < 0 && syscall === 'bind') return settle(systemError(status, syscall, local));
   if (status < 0) {
     const name = native.name(handle, false);

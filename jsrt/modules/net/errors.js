@@ -38,7 +38,12 @@ function validatePort(port, name = 'Port') {
 
 /** @type {(name: string, value: unknown, allowed: unknown[]) => void} */
 function validateOneOf(name, value, allowed) {
-  if (!allowed.includes(value)) throw invalidArgValue(name, value, `must be one of: ${allowed.map((each) => (typeof each === 'string' ? `'${each}'` : each)).join(', ')}`);
+  if (!allowed.includes(value))
+    throw invalidArgValue(
+      name,
+      value,
+      `must be one of: ${allowed.map((each) => (typeof each === 'string' ? `'${each}'` : each)).join(', ')}`,
+    );
 }
 
 module.exports = { connectionReset, listenError, systemError, validateOneOf, validatePort };

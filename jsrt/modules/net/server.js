@@ -40,7 +40,11 @@ class Methods extends EventEmitter {
   listen(...args) {
     const [options, callback] = normalizeArguments(args);
     if (this._handle !== null) {
-      throw codedError(Error, 'ERR_SERVER_ALREADY_LISTEN', 'Listen method has been called more than once without closing.');
+      throw codedError(
+        Error,
+        'ERR_SERVER_ALREADY_LISTEN',
+        'Listen method has been called more than once without closing.',
+      );
     }
     if (callback !== null) this.once('listening', callback);
     this._closeOn(options.signal);
@@ -56,7 +60,8 @@ class Methods extends EventEmitter {
       const mode = (options.readableAll ? 0o444 : 0) | (options.writableAll ? 0o222 : 0);
       return native.listen(handle, address, port, backlog, options.ipv6Only, options.reusePort, mode);
     };
-    const anyPort = args.length === 0 || typeof args[0] === 'function' || ('port' in options && (options.port ?? null) === null);
+    const anyPort =
+      args.length === 0 || typeof args[0] === 'function' || ('port' in options && (options.port ?? null) === null);
     if (anyPort || typeof options.port === 'number' || typeof options.port === 'string') {
       const port = anyPort ? 0 : validatePort(options.port, 'options.port');
       if (!options.host) this._listenEverywhere(port, bind);
@@ -192,7 +197,10 @@ function refuse(server, handle) {
   const [remoteAddress, remoteFamily, remotePort] = native.name(handle, true) ?? [];
   if (full) {
     const [localAddress, localFamily, localPort] = native.name(handle, false) ?? [];
-    server.emit('drop', localAddress && { localAddress, localPort, localFamily, remoteAddress, remotePort, remoteFamily });
+    server.emit(
+      'drop',
+      localAddress && { localAddress, localPort, localFamily, remoteAddress, remotePort, remoteFamily },
+    );
   }
   return full || (remoteAddress !== undefined && server.blockList.check(remoteAddress, remoteFamily));
 }
