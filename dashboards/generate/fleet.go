@@ -7,7 +7,7 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/table"
 )
 
-func fleet() *dashboard.DashboardBuilder {
+func fleet() page {
 	const s selector = `workload=~"$workload"`
 	perWorkload := func(expr string) query { return series("{{workload}}", expr) }
 	board := newDashboard(fleetUID, "loopscope / Fleet").

@@ -9,8 +9,6 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-
-	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 )
 
 const folder = "../grafana"
@@ -30,7 +28,7 @@ func main() {
 // render returns each dashboard's JSON by its path.
 func render() (map[string][]byte, error) {
 	files := map[string][]byte{}
-	for _, builder := range []*dashboard.DashboardBuilder{fleet(), workload()} {
+	for _, builder := range []page{fleet(), workload()} {
 		board, err := builder.Build()
 		if err != nil {
 			return nil, fmt.Errorf("building a dashboard: %w", err)

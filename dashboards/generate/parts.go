@@ -23,8 +23,12 @@ var (
 	tracesSource  = common.DataSourceRef{Type: new("jaeger"), Uid: new("${jaeger}")}
 )
 
-func newDashboard(uid, title string) *dashboard.DashboardBuilder {
-	return dashboard.NewDashboardBuilder(title).Uid(uid).Tags([]string{"loopscope"}).
+// page is in the classic schema: the SDK prefers v2, which Grafana 12 and earlier do not load as they come.
+type page = *dashboard.DashboardBuilder //nolint:staticcheck
+
+func newDashboard(uid, title string) page {
+	board := dashboard.NewDashboardBuilder(title) //nolint:staticcheck // See page.
+	return board.Uid(uid).Tags([]string{"loopscope"}).
 		Time("now-15m", "now").Refresh("10s").Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		Link(dashboard.NewDashboardLinkBuilder("loopscope").Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{"loopscope"}).KeepTime(true)).
 		WithVariable(sourceVariable("prometheus", "Metrics"))
@@ -117,7 +121,7 @@ func figure(title, description, unit string, bad float64, expr string) *stat.Pan
 }
 
 // withHeadline adds the row of figures that both dashboards start with.
-func withHeadline(board *dashboard.DashboardBuilder, s selector) *dashboard.DashboardBuilder {
+func withHeadline(board page, s selector) page {
 	return board.
 		WithPanel(figure("Blocked now", "The longest stall in progress.", "s", 0.001, "max("+s.of("loopscope_blocked_seconds")+")")).
 		WithPanel(figure("Stalls", "Busy stretches over the lag threshold, in the period shown.", "short", 1, s.total("loopscope_stalls_total", ""))).

@@ -7,7 +7,7 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/table"
 )
 
-func workload() *dashboard.DashboardBuilder {
+func workload() page {
 	const s selector = `workload="$workload", instance=~"$instance"`
 	percentiles := func(histogram string) []query {
 		return []query{
