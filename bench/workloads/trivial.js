@@ -1,0 +1,2 @@
+// Nothing, so that all its cost is start-up and exit.
+console.log('hello');
