@@ -34,10 +34,10 @@ type queues struct {
 	spareJobs []func()
 	// jobContexts says in which async context each job of goja's queue was queued.
 	jobContexts jobContexts
-	// inBatch says that a batch of timers or immediates has begun, and threw that its latest callback threw.
-	inBatch, threw bool
-	// cutShort says that a nextTick threw, and so ended the last drain.
-	cutShort bool
+	// threw says that the latest callback of a batch of timers or immediates threw.
+	threw bool
+	// resuming says that resumeDrain has a drain waiting or running.
+	resuming bool
 	// inJob says that a promise job's span is open.
 	inJob bool
 	// clockFresh says that a span has just ended, so the next can start without reading the clock.
@@ -76,19 +76,31 @@ func (r *runtime) runBatched(c *callback) (returned bool) {
 	return r.invoke(c)
 }
 
-// startImmediate finishes, ahead of a check phase's first immediate, a drain that a throw has cut short.
-func (r *runtime) startImmediate() {
-	if q := &r.queues; q.cutShort && !q.inBatch {
-		q.inBatch = true
-		r.trace.enter()
-		r.drain()
+// resumeDrain arranges for a drain that a throw has cut short to go on before the next check phase, as Node's does.
+func (r *runtime) resumeDrain() {
+	q := &r.queues
+	if q.resuming {
+		return
 	}
+	q.resuming = true
+	r.loop.Pend(func() {
+		if !q.threw {
+			r.drainAlone()
+		}
+		q.resuming = false
+	})
+}
+
+func (r *runtime) drainAlone() {
+	r.trace.enter()
+	r.drain()
+	r.trace.leave()
 }
 
 func (r *runtime) endBatched(returned bool) {
 	// After a throw, Node goes on to the next callback of the batch before it drains.
 	q := &r.queues
-	q.inBatch, q.threw = true, !returned && !r.policy.worker
+	q.threw = !returned && !r.policy.worker
 	if !q.threw && !r.policy.drainPerBatch {
 		r.drain()
 	}
@@ -102,18 +114,16 @@ func (r *runtime) afterBatch() {
 		return
 	}
 	if q.threw || r.policy.drainPerBatch {
-		r.trace.enter()
-		r.drain()
-		r.trace.leave()
+		r.drainAlone()
 	}
-	q.inBatch, q.threw = false, false
+	q.threw = false
 }
 
 // drain runs all nextTicks, then all promise jobs, until both queues are empty; then it reports unhandled rejections.
 func (r *runtime) drain() {
-	r.queues.cutShort = false
 	for len(r.queues.ticks) > 0 || len(*r.peek.Jobs) > 0 || r.rejections.waiting() {
-		if r.queues.cutShort = !r.runTicks(); r.queues.cutShort {
+		if !r.runTicks() {
+			r.resumeDrain()
 			r.queues.clockFresh = false
 			break
 		}

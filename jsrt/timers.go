@@ -194,10 +194,6 @@ func (r *runtime) setImmediate(call goja.FunctionCall) goja.Value {
 }
 
 func (im *immediate) fire() {
-	if im.r.startImmediate(); im.destroyed {
-		im.r.trace.leave()
-		return
-	}
 	im.destroy()
 	im.r.endBatched(im.r.runBatched(&im.callback))
 	im.fn = goja.Null()

@@ -70,7 +70,7 @@ func (r *runtime) uncaught(t *thrown, origin string) {
 	}
 	if handled {
 		// The throw may have cut a drain short, and only a callback starts another.
-		r.loop.Immediate(func() { r.startImmediate(); r.endBatched(true) })
+		r.loop.Immediate(func() { r.trace.enter(); r.endBatched(true) })
 		return
 	}
 	if r.policy.worker {
