@@ -54,7 +54,7 @@ func settings() []Setting {
 			func(c *Config, v string) error { return store(&c.Listen, parseListen, v) }},
 		{"socket", "socket", "accept sources on the unix socket at `PATH`", Path,
 			func(c *Config, v string) error { return store(&c.Socket, verbatim, v) }},
-		{"trace", "trace", "which ticks become spans: `auto|all|off` (default auto)", Text,
+		{"trace", "trace", "the `MODE` of span export: auto, all or off (default auto)", Text,
 			func(c *Config, v string) error {
 				return store(&c.Trace, oneOf(record.TraceAuto, record.TraceAll, record.TraceOff), v)
 			}},

@@ -26,6 +26,7 @@ func pump(conn *net.UnixConn, early []byte, stream Stream, settings record.Setti
 	if err != nil {
 		return err
 	}
+	defer r.alarm.close()
 	buffer := make([]byte, smallBuffer)
 	held := copy(buffer, early)
 	for {
@@ -59,6 +60,9 @@ type reader struct {
 	pulse    time.Duration
 	patience time.Duration
 	peer     peer
+	// alarm interrupts a read at deadline.
+	alarm    *alarm
+	deadline time.Time
 
 	// attempt is r.try, bound once; into, n and errno are its argument and results.
 	attempt func(fd uintptr) bool
@@ -75,7 +79,9 @@ func newReader(conn *net.UnixConn, stream Stream, settings record.Settings) (*re
 	r := &reader{conn: conn, raw: raw, stream: stream, pulse: settings.PulseEvery(), peer: peerOf(raw)}
 	r.patience = r.pulse + settings.Threshold
 	r.attempt = r.try
-	return r, nil
+	_ = conn.SetReadDeadline(time.Time{})
+	r.alarm, err = newAlarm(func() { _ = conn.SetReadDeadline(time.Unix(1, 0)) })
+	return r, err
 }
 
 // try reads without blocking. An ordinary system call would wake the Go
@@ -83,18 +89,21 @@ func newReader(conn *net.UnixConn, stream Stream, settings record.Settings) (*re
 func (r *reader) try(fd uintptr) bool {
 	n, _, errno := unix.RawSyscall(unix.SYS_READ, fd, uintptr(unsafe.Pointer(&r.into[0])), uintptr(len(r.into)))
 	r.n, r.errno = int(n), errno
+	if errno == unix.EAGAIN {
+		r.alarm.set(r.deadline)
+	}
 	return errno != unix.EAGAIN
 }
 
 func (r *reader) read(into []byte) (int, error) {
 	r.into = into
 	began := time.Now()
-	deadline := began.Add(r.patience)
+	r.deadline = began.Add(r.patience)
 	for excused := false; ; {
-		_ = r.conn.SetReadDeadline(deadline)
 		err := r.raw.Read(r.attempt)
 		if errors.Is(err, os.ErrDeadlineExceeded) {
-			// The deadline wins over waiting data, so look once more.
+			_ = r.conn.SetReadDeadline(time.Time{})
+			// The alarm wins over waiting data, so look once more.
 			err = r.raw.Control(func(fd uintptr) { r.try(fd) })
 		}
 		switch {
@@ -107,12 +116,15 @@ func (r *reader) read(into []byte) (int, error) {
 		case r.errno != unix.EAGAIN:
 			return 0, r.errno
 		}
+		now := time.Now()
+		if now.Before(r.deadline) {
+			continue // The alarm was that of an earlier read.
+		}
 		// If the agent woke late it was stopped or starved, probably together
 		// with the source, which gets one more pulse's time to speak for itself.
-		now := time.Now()
-		if excused = !excused && now.Sub(deadline) > r.pulse; !excused {
+		if excused = !excused && now.Sub(r.deadline) > r.pulse; !excused {
 			r.stream.Silent(now.Sub(began), r.peer.stopped())
 		}
-		deadline = now.Add(r.pulse)
+		r.deadline = now.Add(r.pulse)
 	}
 }

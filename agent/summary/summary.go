@@ -133,16 +133,23 @@ func (r Run) stalls() []string {
 	return rows
 }
 
+// worthARow leaves out the runtime's own callbacks while they are quick.
+func worthARow(s *analysis.Site, took time.Duration) bool {
+	return s != nil && s.File != "" || took >= 10*time.Millisecond
+}
+
 func (r Run) slowest() (rows []string) {
-	for _, c := range r.Slowest[:min(len(r.Slowest), maxRows)] {
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%s", length(c.Length), c.Kind, r.site(c.Site)))
+	for _, c := range r.Slowest {
+		if len(rows) < maxRows && worthARow(c.Site, c.Length) {
+			rows = append(rows, fmt.Sprintf("%s\t%s\t%s", length(c.Length), c.Kind, r.site(c.Site)))
+		}
 	}
 	return rows
 }
 
 // hot lists the functions that took most time over many calls; for one call, slowest has said it all.
 func (r Run) hot() (rows []string) {
-	repeated := slices.DeleteFunc(slices.Clone(r.Hot), func(c analysis.HotCallback) bool { return c.Calls < 2 })
+	repeated := slices.DeleteFunc(slices.Clone(r.Hot), func(c analysis.HotCallback) bool { return c.Calls < 2 || !worthARow(c.Site, c.Total) })
 	slices.SortStableFunc(repeated, func(a, b analysis.HotCallback) int { return cmp.Compare(b.Total, a.Total) })
 	for _, c := range repeated[:min(len(repeated), maxRows)] {
 		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\t%s", length(c.Total), humanize.Comma(int64(c.Calls)),
@@ -172,7 +179,7 @@ func (r Run) site(s *analysis.Site) string {
 		return "other"
 	}
 	if s.File == "" {
-		return brief(s.Function)
+		return cmp.Or(brief(s.Function), "other")
 	}
 	file := s.File
 	if relative, err := filepath.Rel(r.Dir, file); err == nil && filepath.IsLocal(relative) {

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"slices"
@@ -98,11 +97,9 @@ func (d *daemon) run() error {
 	if err != nil {
 		return err
 	}
-	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	if d.jsonLog {
-		log = slog.New(slog.NewJSONHandler(os.Stderr, nil))
-	}
-	running, err := agent.StartDaemon(agent.Host{Version: currentVersion(), Log: log, Stdout: os.Stdout, Stderr: os.Stderr}, c, d.demo != nil)
+	log := newDaemonLog(os.Stderr, d.jsonLog)
+	defer log.close()
+	running, err := agent.StartDaemon(agent.Host{Version: currentVersion(), Log: log.Logger, Stdout: os.Stdout, Stderr: os.Stderr}, c, d.demo != nil)
 	if err != nil {
 		return err
 	}

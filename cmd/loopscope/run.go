@@ -38,7 +38,7 @@ through, and a summary goes to stderr. What follows FILE is the script's.` + exp
 		Args:    needs("a script, as in: loopscope run app.js"),
 	}
 	f := newForeground(cmd)
-	cmd.Flags().Var(parsed[string]{&f.Workload.Semantics, config.ParseSemantics}, "semantics", "the loop model: `node|node10|browser` (default node)")
+	cmd.Flags().Var(parsed[string]{&f.Workload.Semantics, config.ParseSemantics}, "semantics", "the loop `MODEL`: node, node10 or browser (default node)")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		f.Workload.Script, f.Workload.Args = args[0], args[1:]
 		return f.run()

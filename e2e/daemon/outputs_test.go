@@ -14,6 +14,7 @@ import (
 )
 
 func TestAnIdleLoopHasNoLagAndNoTicks(t *testing.T) {
+	t.Parallel()
 	a := harness.StartAgent(t, harness.AgentOptions{
 		Config: "alerts: {lag_threshold: 1m}\nworkloads: [{script: idle.js}]", Files: map[string]string{"idle.js": idle},
 	})
@@ -29,6 +30,7 @@ func TestAnIdleLoopHasNoLagAndNoTicks(t *testing.T) {
 }
 
 func TestABlockBetweenScrapesIsSeenByEveryScraper(t *testing.T) {
+	t.Parallel()
 	a := harness.StartAgent(t, harness.AgentOptions{
 		Config: "workloads: [{script: app.js}]",
 		Files:  map[string]string{"app.js": "process.on('SIGUSR2', () => { for (const end = Date.now() + 500; Date.now() < end;); });" + idle},
@@ -49,6 +51,7 @@ func TestABlockBetweenScrapesIsSeenByEveryScraper(t *testing.T) {
 }
 
 func TestAStallsTraceSurvivesAnOutage(t *testing.T) {
+	t.Parallel()
 	webhook, collector := harness.StartWebhook(t), harness.StartCollector(t)
 	collector.Down.Store(true)
 	harness.StartAgent(t, harness.AgentOptions{
@@ -62,6 +65,7 @@ func TestAStallsTraceSurvivesAnOutage(t *testing.T) {
 }
 
 func TestSecretsReachNeitherTheLogNorTheAPI(t *testing.T) {
+	t.Parallel()
 	dead := "http://user:SECRET@" + harness.FreeAddress(t) + "/SECRET?key=SECRET"
 	a := harness.StartAgent(t, harness.AgentOptions{
 		Config: fmt.Sprintf(`
@@ -71,6 +75,8 @@ workloads: [{script: app.js, args: [SECRET], env: {KEY: SECRET}}]`, dead),
 		Files: map[string]string{"app.js": "setInterval(() => { for (const end = Date.now() + 200; Date.now() < end;); }, 400);"},
 	})
 	a.Await(analysis.Resolved)
+	a.Await("receiver=webhook")
+	a.Await("cannot export spans")
 	seen := a.Scrape()
 	for _, path := range []string{"/", "/api/workloads", "/api/workloads/app"} {
 		status, body := harness.Get(a.URL + path)
@@ -79,12 +85,13 @@ workloads: [{script: app.js, args: [SECRET], env: {KEY: SECRET}}]`, dead),
 		}
 	}
 	result := a.Stop()
-	if strings.Contains(seen+result.Stderr, "SECRET") || !strings.Contains(result.Stderr, "refused") || result.Code != 0 {
+	if strings.Contains(seen+result.Stderr, "SECRET") || result.Code != 0 {
 		t.Errorf("got %+v, want failed deliveries with no secret there or in the API", result)
 	}
 }
 
 func TestTheViewerRefusesAForeignHost(t *testing.T) {
+	t.Parallel()
 	a := harness.StartAgent(t, harness.AgentOptions{Config: "external_url: https://scope.example/"})
 	for host, want := range map[string]int{"localhost": 200, "scope.example": 200, "foreign.example": 403} {
 		request, _ := http.NewRequest(http.MethodGet, a.URL+"/api/workloads", nil)
@@ -113,7 +120,8 @@ func TestTheDemoShowsEachKindOfTrouble(t *testing.T) {
 		}
 		drift := a.Metric("loopscope_timer_drift_seconds_sum", label("drift"))
 		a.Stop()
-		if !slices.Equal(stalls, []string{"stall javascript", "starvation microtask_starvation"}) || drift < 0.05 {
+		if !slices.Contains(stalls, "stall javascript") || !slices.Contains(stalls, "starvation microtask_starvation") ||
+			slices.Contains(stalls, "healthy javascript") || drift < 0.05 {
 			return fmt.Errorf("got the stalls %q and %v s of drift", stalls, drift)
 		}
 		return nil

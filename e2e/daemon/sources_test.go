@@ -43,12 +43,14 @@ func outliveAgents(t *testing.T, workload string, c harness.Command) {
 }
 
 func TestAGoProgramOutlivesItsAgents(t *testing.T) {
+	t.Parallel()
 	program := filepath.Join(t.TempDir(), "goloop")
 	harness.Must(t, harness.GoBuild("./examples/goloop", program))
 	outliveAgents(t, "goloop", harness.Command{Path: program, Args: []string{"-for", "1h"}})
 }
 
 func TestANodeServiceOutlivesItsSidecars(t *testing.T) {
+	t.Parallel()
 	node, dir := testenv.Program(t, "node"), t.TempDir()
 	probe := filepath.Join(dir, "probe.cjs")
 	if result := harness.Run(t, harness.Command{Args: []string{"probe", "--out", probe}}); result.Code != 0 {
@@ -61,6 +63,7 @@ func TestANodeServiceOutlivesItsSidecars(t *testing.T) {
 }
 
 func TestACommandWorkloadGetsTheProbe(t *testing.T) {
+	t.Parallel()
 	webhook := harness.StartWebhook(t)
 	a := harness.StartAgent(t, harness.AgentOptions{
 		Config: fmt.Sprintf("alerts: {webhook: %q}\nworkloads: [{name: api, command: [%q, server.js], env: {NODE_OPTIONS: --title=kept}}]", webhook.URL, testenv.Program(t, "node")),
@@ -84,6 +87,7 @@ func greet(t *testing.T, a *harness.Agent, workload string) (net.Conn, record.Se
 }
 
 func TestAMalformedStreamClosesItsConnectionAlone(t *testing.T) {
+	t.Parallel()
 	a := harness.StartAgent(t, harness.AgentOptions{Config: "workloads: [{script: good.js}]", Files: map[string]string{"good.js": idle}})
 	a.AwaitUp("good")
 	conn, _ := greet(t, a, "bad")
@@ -100,6 +104,7 @@ func TestAMalformedStreamClosesItsConnectionAlone(t *testing.T) {
 }
 
 func TestWorkloadNamesAreBounded(t *testing.T) {
+	t.Parallel()
 	a := harness.StartAgent(t, harness.AgentOptions{Args: []string{"--lag-threshold", "1h"}})
 	first, _ := greet(t, a, "first")
 	for i := 1; i < config.MaxWorkloads; i++ {
@@ -116,6 +121,7 @@ func TestWorkloadNamesAreBounded(t *testing.T) {
 }
 
 func TestHealthNoticesAMissingSocket(t *testing.T) {
+	t.Parallel()
 	a := harness.StartAgent(t, harness.AgentOptions{})
 	harness.Must(t, os.Remove(a.Socket))
 	for _, path := range []string{"/-/healthy", "/-/ready"} {
@@ -126,6 +132,7 @@ func TestHealthNoticesAMissingSocket(t *testing.T) {
 }
 
 func TestASecondAgentLeavesTheFirstAlone(t *testing.T) {
+	t.Parallel()
 	a := harness.StartAgent(t, harness.AgentOptions{})
 	for want, settings := range map[string]string{
 		"c.yml:1: listen: ": "listen: " + strings.TrimPrefix(a.URL, "http://") + "\nsocket: other.sock",
@@ -144,6 +151,7 @@ func TestASecondAgentLeavesTheFirstAlone(t *testing.T) {
 }
 
 func TestTheDefaultSocket(t *testing.T) {
+	t.Parallel()
 	dir := harness.TempDir(t)
 	agent := harness.Command{Args: []string{"agent", "--listen", "none"}, Env: []string{"XDG_RUNTIME_DIR=" + dir, "TMPDIR=" + dir}}
 	harness.Start(t, agent).Await("socket=" + dir + "/loopscope/agent.sock")

@@ -42,6 +42,7 @@ func awaitGone(t *testing.T, pids ...int) {
 }
 
 func TestAWorkloadsDeathTouchesNobodyElse(t *testing.T) {
+	t.Parallel()
 	webhook, collector := harness.StartWebhook(t), harness.StartCollector(t)
 	a := harness.StartAgent(t, harness.AgentOptions{
 		Args: []string{"--webhook", webhook.URL}, Env: []string{collector.Env()},
@@ -57,7 +58,7 @@ func TestAWorkloadsDeathTouchesNobodyElse(t *testing.T) {
 			"done.js":      "console.log('pid', process.pid);",
 			"crash.js":     "setTimeout(function last() { throw new Error('boom'); }, 1);",
 			"overflow.js":  "setTimeout(function last() { last(); }, 1);",
-			"hoard.js":     "const kept = []; setTimeout(function last() { for (;;) kept.push(new Uint8Array(1 << 16).fill(1)); }, 200);",
+			"hoard.js":     "const kept = []; setTimeout(function last() { require('child_process').execSync('sleep 0.5'); for (;;) kept.push(new Uint8Array(1 << 16).fill(1)); }, 200);",
 		},
 	})
 	a.Await("memory limit of 64 MiB")
@@ -83,6 +84,7 @@ func TestAWorkloadsDeathTouchesNobodyElse(t *testing.T) {
 }
 
 func TestSIGTERMStopsTheWorkloadsAndFlushes(t *testing.T) {
+	t.Parallel()
 	collector := harness.StartCollector(t)
 	a := harness.StartAgent(t, harness.AgentOptions{
 		Env: []string{collector.Env()},
@@ -110,6 +112,7 @@ func TestSIGTERMStopsTheWorkloadsAndFlushes(t *testing.T) {
 }
 
 func TestNoOrphanOutlivesAKilledAgent(t *testing.T) {
+	t.Parallel()
 	a := harness.StartAgent(t, harness.AgentOptions{
 		Env:    []string{"TMPDIR=" + harness.TempDir(t)},
 		Config: `workloads: [{script: child.js}, {name: grandchild, command: [sh, -c, "sleep 600 & echo pid $!; wait"]}]`,
@@ -121,6 +124,7 @@ func TestNoOrphanOutlivesAKilledAgent(t *testing.T) {
 }
 
 func TestAsPID1(t *testing.T) {
+	t.Parallel()
 	namespace := []string{"--user", "--map-root-user", "--pid", "--fork", "--mount-proc", "--kill-child"}
 	if result := harness.Run(t, harness.Command{Path: "env", Args: append(append([]string{"unshare"}, namespace...), "true")}); result.Code != 0 {
 		t.Skipf("this machine allows no PID namespace: %s", result.Stderr)
@@ -141,6 +145,7 @@ workloads:
 }
 
 func TestSIGHUPRestartsOnlyWhatChanged(t *testing.T) {
+	t.Parallel()
 	a := harness.StartAgent(t, harness.AgentOptions{
 		Config: "alerts: {lag_threshold: 1m}\nworkloads: [{name: same, script: idle.js}, {name: changed, script: idle.js}, {name: removed, script: idle.js}, {script: slow.js}]",
 		Files: map[string]string{

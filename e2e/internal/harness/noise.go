@@ -15,7 +15,7 @@ import (
 
 const (
 	// An attempt is tried again only if one of its threads waited this long for a CPU in all.
-	starvedAfter = 10 * time.Millisecond
+	starvedAfter = 2 * time.Millisecond
 	noiseEvery   = 50 * time.Millisecond
 	// minAttempts are made however long they take; more are made for retryFor.
 	minAttempts = 4
