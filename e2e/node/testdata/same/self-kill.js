@@ -1,0 +1,3 @@
+process.once('SIGTERM', () => process.kill(process.pid, 'SIGTERM'));
+setTimeout(() => process.kill(process.pid, 'SIGTERM'), 20);
+setTimeout(() => console.log('survived'), 30000);

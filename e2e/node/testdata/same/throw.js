@@ -1,0 +1,1 @@
+setTimeout(function fail() { throw new RangeError('out of bounds'); }, 20);
