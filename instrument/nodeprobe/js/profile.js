@@ -7,6 +7,7 @@ const { toPath } = require('./sources.js');
 /** @typedef {import('./origins.js').Place} Place */
 /** @typedef {import('node:inspector').Runtime.CallFrame} CallFrame */
 /** @typedef {import('node:inspector').Profiler.ProfileNode} ProfileNode */
+/** @typedef {{ from: number, to: number }} Period */
 /** @typedef {{ frames: Place[], time: number, from: number, to: number, label?: { kind: number, phase: number } }} Sample */
 
 /** A sample counts for no more than this many intervals, as the process may have been stopped before it. */
@@ -144,9 +145,9 @@ class Tree {
 /**
  * Adds up a profile by stack, keeping apart what lies on different sides of a boundary.
  * @param {import('node:inspector').Profiler.Profile} profile @param {Tree} tree
- * @param {{ origin: number, interval: number, boundaries: number[], skip: { from: number, to: number } }} timing
+ * @param {{ origin: number, interval: number, boundaries: number[], skip: Period }} timing
  *   in milliseconds; boundaries ascend
- * @returns {Sample[]}
+ * @returns {{ samples: Sample[], pauses: Period[] }} the pauses are those for garbage collection
  */
 function samplesOf({ startTime, samples = [], timeDeltas = [] }, tree, { origin, interval, boundaries, skip }) {
   /** @type {Map<string, { node: ProfileNode, time: number, from: number, to: number }>} */
@@ -154,6 +155,8 @@ function samplesOf({ startTime, samples = [], timeDeltas = [] }, tree, { origin,
   let time = startTime / 1000 - origin;
   let covered = time;
   let part = 0;
+  /** @type {Period[]} */
+  const pauses = [];
   samples.forEach((id, i) => {
     time += timeDeltas[i] / 1000;
     while (boundaries[part] < time) part++;
@@ -162,12 +165,18 @@ function samplesOf({ startTime, samples = [], timeDeltas = [] }, tree, { origin,
     if (time > skip.from && from < skip.to) from = skip.to;
     const node = tree.nodes.get(id);
     if (!node || time <= from || NOT_WORK.has(node.callFrame.functionName)) return;
+    if (node.callFrame.functionName === '(garbage collector)') {
+      const last = pauses.at(-1);
+      if (last?.to === from) last.to = time;
+      else pauses.push({ from, to: time });
+    }
     const total = totals.get(`${part} ${id}`) ?? { node, time: 0, from, to: time };
     totals.set(`${part} ${id}`, { ...total, time: total.time + time - from, to: time });
   });
-  return [...totals.values()].flatMap(({ node, time, from, to }) =>
+  const sums = [...totals.values()].flatMap(({ node, time, from, to }) =>
     tree.stacks(node).map(({ frames, share, label }) => ({ frames, label, time: time * share, from, to })),
   );
+  return { samples: sums, pauses };
 }
 
-module.exports = { Sightings, Tree, samplesOf, isProgram, placeOf };
+module.exports = { Sightings, Tree, samplesOf };

@@ -5,13 +5,12 @@
 'use strict';
 
 const { HANDLE } = require('./shared.js');
-const { Sightings, Tree, samplesOf, isProgram, placeOf } = require('./profile.js');
+const { Sightings, Tree, samplesOf } = require('./profile.js');
 
-/** The profiler's interval by profile mode. They are not round, so as not to keep step with a timer. */
-const INTERVAL_MS = new Map([
-  ['light', 9.7],
-  ['full', 3.1],
-]);
+/** The profiler's interval, and that when a full profile is wanted. Round ones would keep step with timers. */
+const INTERVAL_MS = 9.7;
+const FULL_INTERVAL_MS = 3.1;
+const KEPT_STRETCHES = 32;
 /** How often the anchor is replaced, since it collects samples too. */
 const ANCHOR_LIFE_MS = 120_000;
 /** A live stack that took longer than this to come was held up. */
@@ -30,10 +29,9 @@ class Sampler {
   #interval = 0;
   #anchors = 0;
   #anchoredAt = 0;
-  #capturedAt = 0;
   #sightings = new Sightings();
-  /** The starts and ends of long busy stretches in the running profile. @type {number[]} */
-  #boundaries = [];
+  /** The latest long busy stretches. @type {import('./profile.js').Period[]} */
+  #stretches = [];
   /** The time that {@link reportCall} has reported, which the profile must not report again. */
   #reported = { from: 0, to: 0 };
 
@@ -43,7 +41,7 @@ class Sampler {
    * @param {() => number} loop.now
    * @param {number} loop.origin
    * @param {import('./sources.js').Sources} loop.sources
-   * @param {(samples: import('./profile.js').Sample[]) => void} loop.emit
+   * @param {(samples: import('./profile.js').Sample[], pauses: import('./profile.js').Period[]) => void} loop.emit
    */
   constructor({ post, now, origin, sources, emit }) {
     this.#post = post;
@@ -53,13 +51,11 @@ class Sampler {
     this.#emit = emit;
   }
 
-  /** Starts the profiler, once: doing so walks the whole heap. @param {string} mode */
+  /** Starts the profiler, which a stall's blame needs in any mode. @param {string} mode */
   async start(mode) {
-    const interval = INTERVAL_MS.get(mode);
-    if (this.#interval > 0 || interval === undefined) return;
-    this.#interval = interval;
+    this.#interval = mode === 'full' ? FULL_INTERVAL_MS : INTERVAL_MS;
     this.#post('Profiler.enable');
-    this.#post('Profiler.setSamplingInterval', { interval: Math.round(interval * 1000) });
+    this.#post('Profiler.setSamplingInterval', { interval: Math.round(this.#interval * 1000) });
     this.#post('Profiler.start');
     await this.#anchor();
   }
@@ -73,16 +69,24 @@ class Sampler {
     });
   }
 
-  /** Notes the start of a long busy stretch. @param {number} time */
-  beginStretch(time) {
+  /** Notes the start of a long busy stretch. @param {number} from */
+  beginStretch(from) {
     if (this.pending === 0) this.#sightings.clear();
-    this.#capturedAt = time;
-    this.addBoundary(time);
+    if (this.#stretches.push({ from, to: Infinity }) > KEPT_STRETCHES) this.#stretches.shift();
   }
 
   /** @param {number} time */
-  addBoundary(time) {
-    if (this.#interval > 0 && !(time <= this.#boundaries[this.#boundaries.length - 1])) this.#boundaries.push(time);
+  endStretch(time) {
+    this.#stretches[this.#stretches.length - 1].to = time;
+  }
+
+  /**
+   * Whether collections at this time are reported from samples. Node tells of them only once the loop turns,
+   * which in a long stretch is too late for the alert, or never.
+   * @param {number} time
+   */
+  coversPausesAt(time) {
+    return this.#stretches.some(({ from, to }) => from <= time && time < to);
   }
 
   /**
@@ -93,7 +97,7 @@ class Sampler {
     const from = Math.max(time, this.#reported.to);
     if (to <= from) return;
     this.#reported = { from: time, to };
-    this.#emit([{ frames, time: to - from, from, to }]);
+    this.#emit([{ frames, time: to - from, from, to }], []);
   }
 
   /** Reports the samples so far. */
@@ -106,11 +110,17 @@ class Sampler {
     const profile = (await stopped)?.profile;
     this.pending--;
     if (!profile) return;
-    const boundaries = this.#boundaries;
-    this.#boundaries = boundaries.filter((time) => time > profile.endTime / 1000 - this.#origin);
     const tree = new Tree(profile.nodes, this.#sightings, this.#sources);
+    const boundaries = this.#stretches.flatMap(({ from, to }) => [from, to]).sort((a, b) => a - b);
+    const { samples, pauses } = samplesOf(profile, tree, {
+      origin: this.#origin,
+      interval: this.#interval,
+      boundaries,
+      skip: this.#reported,
+    });
     this.#emit(
-      samplesOf(profile, tree, { origin: this.#origin, interval: this.#interval, boundaries, skip: this.#reported }),
+      samples,
+      pauses.filter(({ from }) => this.coversPausesAt(from)),
     );
   }
 
@@ -133,13 +143,7 @@ class Sampler {
     if (!details) return undefined;
     // The first frame is the expression's own.
     const stack = details.stackTrace?.callFrames.slice(1) ?? [];
-    const prompt = this.#now() - asked < PROMPT_MS;
-    this.#sightings.add(stack, prompt);
-    if (prompt && this.#interval === 0) {
-      const frames = stack.filter(isProgram).map(placeOf);
-      this.#emit([{ frames, time: asked - this.#capturedAt, from: this.#capturedAt, to: asked }]);
-    }
-    this.#capturedAt = this.#now();
+    this.#sightings.add(stack, this.#now() - asked < PROMPT_MS);
     return stack;
   }
 }

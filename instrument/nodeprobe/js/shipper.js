@@ -4,6 +4,11 @@
 const { SIZE, NS, Type, padded } = require('./format.js');
 const { RING_RECORDS, TYPE_PLACE, TYPE_CALL, Int } = require('./shared.js');
 
+/** @param {Buffer} records @param {number} at */
+function timeAt(records, at) {
+  return Number(records.readBigUInt64LE(at + 8)) / NS;
+}
+
 class Shipper {
   /** Whether the agent has had all records so far. If not, its stream resumes with a tick. */
   inStep = true;
@@ -12,12 +17,15 @@ class Shipper {
   #shared;
   #link;
   #definitions;
+  #isSampled;
 
   /**
    * @param {import('./shared.js').Views} shared @param {import('./link.js').AgentLink} link
    * @param {import('./definitions.js').Definitions} definitions
+   * @param {(time: number) => boolean} isSampled whether a collection at that time is reported another way
    */
-  constructor(shared, link, definitions) {
+  constructor(shared, link, definitions, isSampled) {
+    this.#isSampled = isSampled;
     this.#shared = shared;
     this.#link = link;
     this.#definitions = definitions;
@@ -52,7 +60,10 @@ class Shipper {
         from = next;
         const payload = JSON.parse(records.toString('utf8', at + SIZE, at + SIZE + length));
         if (type === TYPE_PLACE) this.#definitions.define(records.readUInt32LE(at + 4), payload);
-        else this.call = { time: Number(records.readBigUInt64LE(at + 8)) / NS, frames: payload };
+        else this.call = { time: timeAt(records, at), frames: payload };
+      } else if (type === Type.GC && this.#isSampled(timeAt(records, at))) {
+        if (this.inStep) this.#link.add(records.subarray(from, at));
+        from = next;
       } else if (type === Type.Tick && !this.inStep && this.#link.up) {
         this.inStep = true;
         from = at;

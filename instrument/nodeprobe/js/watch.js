@@ -61,6 +61,7 @@ class Watch {
   #clockedAt = -Infinity;
   #cutAt = 0;
   #worked = true;
+  #profiling = false;
   /** @type {Stretch | undefined} */
   #stretch;
   /** When to read the last samples of a stall that has ended, or 0. */
@@ -77,14 +78,16 @@ class Watch {
     const hello = { workload, engine: 'node', runtime: process.version, pid: process.pid, thread: loop.thread };
     this.#link = new AgentLink(socket, { ...hello, stacks: true }, this);
     this.#definitions = new Definitions(this.#shared.ints, this.#link, sources);
-    this.#shipper = new Shipper(this.#shared, this.#link, this.#definitions);
+    this.#shipper = new Shipper(this.#shared, this.#link, this.#definitions, (time) =>
+      this.#sampler.coversPausesAt(time),
+    );
     this.#gauge = new BusyGauge(this.#shared, loop);
     this.#sampler = new Sampler({
       post: inspector.forThread(loop.thread),
       now: () => this.#now(),
       origin: loop.origin,
       sources,
-      emit: (samples) => this.#sendSamples(samples),
+      emit: (samples, pauses) => this.#sendSamples(samples, pauses),
     });
     this.#answerBell();
   }
@@ -101,6 +104,7 @@ class Watch {
     ints[Int.Trace] = Trace[settings.trace] ?? Trace.auto;
     ints[Int.Link] = Link.Up;
     this.#pulseEvery = Math.min(Math.max(threshold / 2, 2), 50);
+    this.#profiling = settings.profile !== 'off';
     this.#sendClock();
     this.#definitions.resend();
     if (this.#leaving) return;
@@ -147,9 +151,10 @@ class Watch {
     this.#link.put(Type.Clock, 0, this.#clockedAt, (Math.abs(fine - Date.now()) < 2 ? fine : Date.now()) * NS, 0);
   }
 
-  /** @param {import('./profile.js').Sample[]} samples */
-  #sendSamples(samples) {
+  /** @param {import('./profile.js').Sample[]} samples @param {import('./profile.js').Period[]} pauses */
+  #sendSamples(samples, pauses) {
     if (!this.#link.up || this.#link.congested) return;
+    for (const { from, to } of pauses) this.#link.put(Type.GC, 0, from, (to - from) * NS, 0);
     for (const { frames, time, from, to, label } of samples) {
       const head = label ? header(Type.Sample, label.kind, label.phase, Flag.Labelled) : Type.Sample;
       this.#link.put(head, this.#definitions.stack(frames), to, time * NS, from * NS);
@@ -187,7 +192,7 @@ class Watch {
     const threshold = floats[Float.Threshold];
     if (this.#stretch && this.#stretch.since !== since) {
       if (time - this.#stretch.since >= threshold) this.#settleAt ||= time + SETTLE_MS;
-      this.#sampler.addBoundary(since || time);
+      this.#sampler.endStretch(Math.max(since || time, this.#stretch.since));
       this.#stretch = undefined;
     }
     if (since === 0) return Infinity;
@@ -209,7 +214,9 @@ class Watch {
   #readProfile(time) {
     // The tick that the last reading caused is not work.
     this.#worked ||= this.#shared.floats[Float.StretchStart] > this.#cutAt + SETTLE_MS;
-    const due = this.#settleAt || this.#cutAt + (this.#worked && this.#link.up ? CUT_EVERY_MS : IDLE_CUT_EVERY_MS);
+    const due =
+      this.#settleAt ||
+      this.#cutAt + (this.#worked && this.#profiling && this.#link.up ? CUT_EVERY_MS : IDLE_CUT_EVERY_MS);
     if (time < due || (this.#sampler.pending > 0 && this.#settleAt === 0)) return;
     this.#cutAt = time;
     this.#worked = this.#gauge.since > 0;
