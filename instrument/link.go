@@ -6,7 +6,11 @@ import (
 	"net"
 	"os"
 	"sync/atomic"
+	"syscall"
 	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/loopscope/loopscope/instrument/record"
 )
@@ -14,15 +18,18 @@ import (
 const (
 	handshakeTimeout = 2 * time.Second
 	// A write that takes longer than this means that the agent is not keeping up.
-	slowWrite = 100 * time.Millisecond
+	slowWrite  = 100 * time.Millisecond
+	smallWrite = 16 << 10
 )
 
 // link is one connection to the agent.
 type link struct {
 	conn     *net.UnixConn
+	raw      syscall.RawConn
 	settings record.Settings
 	// sitesSent is how many bytes of site definitions the agent has.
 	sitesSent int
+	small     []byte
 }
 
 func dial(socket string, hello record.Hello) (*link, error) {
@@ -50,12 +57,17 @@ func (l *link) shakeHands(hello record.Hello) (err error) {
 	if l.settings.Error != "" {
 		return errors.New(l.settings.Error)
 	}
-	return nil
+	l.raw, err = l.conn.SyscallConn()
+	return errors.Join(err, l.conn.SetDeadline(time.Time{}))
 }
 
 // write sends everything, adding to sent as it goes. Whenever it has been slow
 // it asks keepTrying whether to go on.
 func (l *link) write(parts net.Buffers, sent *atomic.Int64, keepTrying func() bool) error {
+	if parts = l.writeSmall(parts); parts == nil {
+		sent.Add(1)
+		return nil
+	}
 	for {
 		if err := l.conn.SetWriteDeadline(time.Now().Add(slowWrite)); err != nil {
 			return err
@@ -66,4 +78,25 @@ func (l *link) write(parts net.Buffers, sent *atomic.Int64, keepTrying func() bo
 			return err
 		}
 	}
+}
+
+// writeSmall sends a quiet loop's few records with a raw call, for the reason given at [alarm]. It returns what is left.
+func (l *link) writeSmall(parts net.Buffers) net.Buffers {
+	l.small = l.small[:0]
+	for _, part := range parts {
+		if len(l.small)+len(part) > smallWrite {
+			return parts
+		}
+		l.small = append(l.small, part...)
+	}
+	rest := l.small
+	_ = l.raw.Control(func(fd uintptr) { // An error shows again in the ordinary write.
+		if n, _, errno := unix.RawSyscall(unix.SYS_WRITE, fd, uintptr(unsafe.Pointer(unsafe.SliceData(rest))), uintptr(len(rest))); errno == 0 {
+			rest = rest[n:]
+		}
+	})
+	if len(rest) == 0 {
+		return nil
+	}
+	return net.Buffers{rest}
 }

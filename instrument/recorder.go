@@ -67,7 +67,6 @@ const (
 // waits: while no agent listens, records are counted and thrown away.
 func Start(config Config) *Recorder {
 	r := &Recorder{goSites: map[uintptr]uint32{}}
-	r.ring.init(&r.busySince)
 	r.watchdog = newWatchdog(r, cmp.Or(config.Socket, os.Getenv(record.EnvSocket)), config.Sampler, record.Hello{
 		Version:  record.Version,
 		Workload: cmp.Or(config.Workload, os.Getenv(record.EnvWorkload), filepath.Base(os.Args[0])),
@@ -76,7 +75,8 @@ func Start(config Config) *Recorder {
 		PID:      os.Getpid(),
 		Stacks:   config.Sampler != nil,
 	})
-	go r.watchdog.run()
+	r.ring.init(&r.busySince, &r.watchdog.alarm)
+	r.watchdog.start()
 	return r
 }
 

@@ -33,7 +33,7 @@ type ring struct {
 	tail atomic.Uint64
 
 	lossless atomic.Bool
-	filled   chan struct{}
+	watchdog *alarm
 	drained  chan struct{}
 }
 
@@ -64,11 +64,11 @@ func (l *loss) take() record.Record {
 	return gap
 }
 
-func (g *ring) init(busySince *atomic.Int64) {
+func (g *ring) init(busySince *atomic.Int64, watchdog *alarm) {
 	g.data = new([ringBytes]byte)
 	g.limit = batchBytes
 	g.busySince = busySince
-	g.filled = make(chan struct{}, 1)
+	g.watchdog = watchdog
 	g.drained = make(chan struct{}, 1)
 }
 
@@ -108,7 +108,7 @@ func (g *ring) makeRoom(n int) bool {
 		}
 		g.reportLoss()
 	}
-	notify(g.filled)
+	g.watchdog.ring()
 	if g.free() < n && !g.hold() {
 		g.losing, g.limit = true, 0
 		return false
@@ -165,12 +165,8 @@ func (g *ring) discard(head uint64, lost *loss) {
 
 func (g *ring) release(head uint64) {
 	g.tail.Store(head)
-	notify(g.drained)
-}
-
-func notify(c chan struct{}) {
 	select {
-	case c <- struct{}{}:
+	case g.drained <- struct{}{}:
 	default:
 	}
 }

@@ -30,12 +30,9 @@ const (
 	// A stall's windows grow with its length, from the first to the last.
 	shortWindow, longWindow = 50 * time.Millisecond, 250 * time.Millisecond
 
-	// The light profile may cost this share of the loop's CPU time.
-	profileBudget = 0.015
-	// What sampling costs: per window, per record of the loop, and as a share of the code's own time.
-	windowCost   = 500 * time.Microsecond
-	recordCost   = 400 * time.Nanosecond
-	codeSlowdown = 0.03
+	// The light profile samples for this share of the time for which the loop is on a CPU.
+	// A sampler should cost about 1% of a core while it is on.
+	profileShare = 0.5
 
 	never = time.Duration(math.MaxInt64)
 )
@@ -43,7 +40,6 @@ const (
 // load is the loop's state at one pass of the watchdog.
 type load struct {
 	now, busySince, cpu time.Duration
-	recorded            uint64 // bytes
 }
 
 // sampling decides when the sampler runs: in a stretch that is about to be or
@@ -56,8 +52,8 @@ type sampling struct {
 	on           bool
 	opened, ends time.Duration
 	stretch      time.Duration // when the stretch that this window is for began, or 0
-	last         load
-	credit       time.Duration // CPU time that the profile may still spend
+	cpu          time.Duration
+	credit       time.Duration // how long the light profile may still sample
 }
 
 // step appends the records of a window that has ended, and returns when it must be called again.
@@ -65,7 +61,8 @@ func (s *sampling) step(stream []byte, settings record.Settings, l load) ([]byte
 	if s.sampler == nil {
 		return stream, never
 	}
-	s.account(l)
+	s.credit = min(s.credit+time.Duration(float64(max(l.cpu-s.cpu, 0))*profileShare), longWindow)
+	s.cpu = l.cpu
 
 	suspectAt := never
 	if l.busySince != 0 {
@@ -86,31 +83,19 @@ func (s *sampling) step(stream []byte, settings record.Settings, l load) ([]byte
 			s.start(stretch, l.now+min(max(age/8, shortWindow), longWindow))
 		case settings.Profile == record.ProfileFull:
 			s.start(0, l.now+jittered(longWindow))
-		case settings.Profile == record.ProfileLight && s.credit > 2*windowCost:
-			s.credit -= windowCost
-			s.start(0, l.now+jittered(longWindow))
+		case settings.Profile == record.ProfileLight && s.credit > shortWindow:
+			window := jittered(s.credit)
+			s.credit -= window
+			s.start(0, l.now+window)
 		default:
 			return stream, suspectAt
 		}
-	}
-	if s.stretch == 0 && settings.Profile == record.ProfileLight && s.credit < 0 {
-		s.ends = min(s.ends, s.opened+shortWindow)
 	}
 	return stream, min(s.ends, suspectAt)
 }
 
 // jittered keeps windows from falling into step with a periodic workload.
 func jittered(d time.Duration) time.Duration { return d - rand.N(d/4) }
-
-func (s *sampling) account(l load) {
-	worked := max(l.cpu-s.last.cpu, 0)
-	s.credit += time.Duration(float64(worked) * profileBudget)
-	if s.on && s.stretch == 0 {
-		s.credit -= time.Duration(float64(worked)*codeSlowdown) + time.Duration(l.recorded-s.last.recorded)/record.Size*recordCost
-	}
-	s.credit = min(s.credit, longWindow/10)
-	s.last = l
-}
 
 func (s *sampling) start(stretch, ends time.Duration) {
 	s.on, s.stretch, s.opened, s.ends = true, stretch, loopcore.Now(), ends

@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"strconv"
 	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/loopscope/loopscope/instrument/record"
 )
@@ -74,8 +77,12 @@ func (s *schedule) state() record.Flags {
 	return 0
 }
 
+// read makes a raw call, for the reason given at [alarm].
 func (s *schedule) read(f *os.File) []byte {
-	n, _ := f.ReadAt(s.buffer[:], 0)
+	n, _, errno := unix.RawSyscall6(unix.SYS_PREAD64, f.Fd(), uintptr(unsafe.Pointer(&s.buffer)), uintptr(len(s.buffer)), 0, 0, 0)
+	if errno != 0 {
+		return nil
+	}
 	return s.buffer[:n]
 }
 

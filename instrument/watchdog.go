@@ -25,6 +25,7 @@ type watchdog struct {
 	socket   string
 	hello    record.Hello
 
+	alarm    alarm
 	flushes  chan flushRequest
 	finished chan struct{}
 	closing  atomic.Bool
@@ -48,25 +49,31 @@ type flushRequest struct {
 func newWatchdog(r *Recorder, socket string, sampler Sampler, hello record.Hello) *watchdog {
 	return &watchdog{
 		recorder: r, socket: socket, hello: hello,
-		flushes: make(chan flushRequest), finished: make(chan struct{}),
+		flushes: make(chan flushRequest, 1), finished: make(chan struct{}),
 		sampling: sampling{sampler: sampler, sites: &r.sites},
 	}
 }
 
+func (w *watchdog) start() {
+	if w.socket == "" || w.alarm.open() != nil {
+		close(w.finished) // The ring fills once, and from then on takes nothing.
+		return
+	}
+	go w.run()
+}
+
 func (w *watchdog) run() {
 	defer close(w.finished)
+	defer w.alarm.file.Close()
 	defer w.schedule.close()
 	defer w.disconnect()
 
-	timer := time.NewTimer(0)
-	defer timer.Stop()
 	planned := loopcore.Now()
 	for !w.closing.Load() {
 		var flush flushRequest
 		select {
-		case <-timer.C:
-		case <-w.recorder.ring.filled:
 		case flush = <-w.flushes:
+		default:
 		}
 		next := w.pass(planned, flush.done != nil)
 		if flush.done != nil {
@@ -77,7 +84,7 @@ func (w *watchdog) run() {
 		}
 		now := loopcore.Now()
 		planned = max(next, now)
-		timer.Reset(planned - now)
+		w.alarm.sleep(planned - now)
 	}
 }
 
@@ -115,7 +122,7 @@ func (w *watchdog) pass(planned time.Duration, flushing bool) time.Duration {
 		w.own = w.sampling.stop(w.own)
 	} else {
 		var wake time.Duration
-		w.own, wake = w.sampling.step(w.own, settings, load{now: now, busySince: busySince, cpu: w.schedule.cpu, recorded: head})
+		w.own, wake = w.sampling.step(w.own, settings, load{now: now, busySince: busySince, cpu: w.schedule.cpu})
 		next = min(next, wake)
 	}
 	if w.sampling.pending(now) {
@@ -202,6 +209,7 @@ func (w *watchdog) disconnect() {
 // flush may be called from any goroutine.
 func (w *watchdog) flush(last bool) {
 	if last {
+		defer w.alarm.ring()
 		defer w.closing.Store(true)
 	}
 	limit := flushPatience
@@ -220,6 +228,7 @@ func (w *watchdog) flush(last bool) {
 		select {
 		case requests <- request:
 			requests = nil
+			w.alarm.ring()
 		case <-done:
 			return
 		case <-w.finished:
