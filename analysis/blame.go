@@ -42,6 +42,8 @@ type sample struct {
 // inquiry gathers where a stall's time went.
 type inquiry struct {
 	cpu, runQueue, asleep, gc time.Duration
+	// counted says that the kernel's account of the thread was available.
+	counted bool
 	// unscheduled is time in which the thread or its watchdog was ready but did not run.
 	unscheduled time.Duration
 	// paused is what the source says of that, and stopped what the agent saw.
@@ -92,31 +94,40 @@ func (q *inquiry) consider(e *evidence, span Interval) {
 
 func (q *inquiry) addThreadTime(e *evidence, span Interval, overlap time.Duration) {
 	use := e.thread
-	late := Interval{e.End - use.late, e.End}.overlap(span)
-	starved := use.flags&record.PulseStarved != 0
-	if !starved {
-		q.paused += late
-		overlap -= late
-	}
-	var unexplained time.Duration
+	var cpu, runQueue time.Duration
 	if use.flags&record.PulseNoCounters == 0 {
 		// Where a pulse's time lies only partly in the stall, that is the part in which the loop was busy.
-		cpu := min(use.cpu, e.overlap(span))
-		runQueue := time.Duration(float64(use.runQueue) * float64(e.overlap(span)) / float64(e.Length()))
+		cpu, runQueue = min(use.cpu, overlap), scale(use.runQueue, overlap, e.Length())
 		q.cpu += cpu
 		q.runQueue += runQueue
-		unexplained = max(overlap-cpu, 0)
-		if use.flags&record.PulseAsleep != 0 {
-			q.asleep += max(unexplained-runQueue, 0)
-			return
-		}
+		q.counted = true
 	}
-	// The kernel counts a wait for a CPU only once it is over.
-	if use.flags&record.PulseRunnable != 0 {
-		q.unscheduled += unexplained
-	} else if starved {
-		q.unscheduled += min(late, unexplained)
+	// A watchdog that is late while the loop's thread runs is late for reasons of its own.
+	late := min(Interval{e.End - use.late, e.End}.overlap(span), overlap-cpu)
+	if use.flags&record.PulseStarved != 0 {
+		q.unscheduled += late
+	} else {
+		q.paused += late
 	}
+	switch rest := overlap - cpu - late; {
+	case use.flags&record.PulseAsleep != 0:
+		q.asleep += max(rest-runQueue, 0)
+	case use.flags&record.PulseRunnable != 0 && q.counted:
+		q.unscheduled += rest // The kernel counts a wait for a CPU only once it is over.
+	}
+}
+
+// ownTime is how much of the stall was the program's doing.
+func (q *inquiry) ownTime(length, lost time.Duration) time.Duration {
+	own := min(max(length-lost, q.cpu), length)
+	if !q.counted || lost < length/5 {
+		return own
+	}
+	// On a crowded machine the runtime's threads also wait for each other, so only what is proven counts.
+	if 2*q.asleep >= length {
+		return min(own, q.cpu+q.asleep)
+	}
+	return min(own, q.cpu)
 }
 
 func (q *inquiry) addSample(s sample) {
@@ -134,7 +145,7 @@ func (q *inquiry) judge(st *Stall, threshold time.Duration, guess bool) {
 	st.Culprit, st.Callback, st.Stack, st.Count = nil, nil, nil, 0
 
 	starved, paused := max(q.runQueue, q.unscheduled), max(q.paused, q.stopped)
-	own := min(max(st.Length-max(starved+paused, q.overdue), q.cpu), st.Length)
+	own := q.ownTime(st.Length, max(starved+paused, q.overdue))
 	// Code is not at fault if, given a CPU, it would have been done in time.
 	if own < threshold && own < st.Length/2 {
 		st.Cause = CausePaused
@@ -150,7 +161,7 @@ func (q *inquiry) judge(st *Stall, threshold time.Duration, guess bool) {
 	switch {
 	case 2*q.gc >= own:
 		st.Cause = CauseGC
-	case 2*q.asleep >= own && st.Cause == CauseJavaScript:
+	case 2*q.asleep >= st.Length && st.Cause == CauseJavaScript:
 		st.Cause = CauseBlockingCall
 	}
 

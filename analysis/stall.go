@@ -26,6 +26,8 @@ type stall struct {
 	source *Source // nil once that has closed
 	// span ends at the latest time that the loop is known to have been held.
 	span Interval
+	// limit is the length that made it a stall.
+	limit time.Duration
 	// seenStopped says that it was the agent that noticed, not the source.
 	seenStopped bool
 	ended       bool
@@ -57,7 +59,7 @@ type stallWatch struct {
 func (s *Source) beginStall(span Interval) {
 	w := s.workload
 	s.stalled++
-	st := &stall{source: s, span: span, Stall: Stall{
+	st := &stall{source: s, span: span, limit: s.limit(), Stall: Stall{
 		ID: fmt.Sprintf("%016x", mix(s.origin.Seed^mix(s.stalled))), Workload: w.name, Loop: s.origin.Hello, Ongoing: true,
 	}}
 	for i := range s.evidence {
@@ -139,7 +141,7 @@ func (s *Source) review(st *stall, final bool) {
 		st.work, st.shares = s.tally(st.span.End)
 	}
 	st.Start, st.Length = s.wallTime(st.span.Start), st.span.Length()
-	st.judge(&st.Stall, s.workload.config.Threshold, final || !s.origin.Stacks)
+	st.judge(&st.Stall, st.limit, final || !s.origin.Stacks)
 }
 
 // settle makes the blame final for the stalls that had ended by the given time, and exports their ticks.

@@ -79,6 +79,9 @@ func TestCauses(t *testing.T) {
 		"light work with no CPU": {func(w *world, f uint32) {
 			w.timer(f, 600*ms, activity{cpu: 0.05, runQueue: 0.95, flags: record.PulseRunnable, stack: []uint32{f}})
 		}, analysis.CauseCPUStarved, false, 0},
+		"light work whose wait is counted short": {func(w *world, f uint32) {
+			w.timer(f, 9*time.Second, activity{cpu: 0.001, runQueue: 0.8, stack: []uint32{f}})
+		}, analysis.CauseCPUStarved, false, 0},
 		"heavy work with a third of a CPU": {func(w *world, f uint32) {
 			w.timer(f, 900*ms, activity{cpu: 0.33, runQueue: 0.67, flags: record.PulseRunnable, stack: []uint32{f}})
 		}, analysis.CauseJavaScript, true, 1},
