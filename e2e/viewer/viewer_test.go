@@ -1,0 +1,210 @@
+package viewer_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/loopscope/loopscope/agent/api"
+	"github.com/loopscope/loopscope/e2e/internal/harness"
+	"github.com/loopscope/loopscope/internal/testenv"
+)
+
+// markup is the name of a function in testdata/markup.js.
+const markup = "<img src=x onerror=console.error(1)></script>"
+
+// awaitStall waits for a stall that has ended and is blamed on a function. On a crowded
+// machine some are blamed on the crowd, so the agent is given precedence and the workloads stall again and again.
+func awaitStall(t *testing.T, agent *harness.Agent, function string) (found api.Stall) {
+	t.Helper()
+	new(harness.Noise).Watch(agent.Process)
+	harness.Eventually(t, "a stall in "+function, func() bool {
+		var stalls []api.Stall
+		_, body := harness.Get(agent.URL + "/api/stalls")
+		harness.Must(t, json.Unmarshal([]byte(body), &stalls))
+		for _, found = range stalls {
+			if !found.Ongoing && found.Culprit != nil && found.Culprit.Function == function && len(found.LateTimers) > 0 {
+				return true
+			}
+		}
+		return false
+	})
+	return found
+}
+
+func TestDemo(t *testing.T) {
+	b := startBrowser(t)
+	agent := harness.StartAgent(t, harness.AgentOptions{Demo: true, Args: []string{"--jaeger-url", "http://jaeger.test/ui/"}})
+	stall := awaitStall(t, agent, "rebuildIndex")
+	source, err := os.ReadFile(stall.Culprit.File)
+	harness.Must(t, err)
+	if line := strings.Split(string(source), "\n")[stall.Culprit.Line-1]; !strings.Contains(line, "Date.now()") {
+		t.Errorf("the culprit is the line %q", line)
+	}
+
+	t.Log("one click leads from the overview to the line")
+	b.open(agent.URL)
+	b.see("#workloads", "healthy")
+	b.click("a.row", "rebuildIndex")
+	b.see(".crumbs", "Stalls")
+	b.see("#culprit", "rebuildIndex")
+
+	t.Log("the address that an alert gives shows the whole stall")
+	b.open("about:blank")
+	b.open(agent.URL + "/#/workloads/stall/stalls/" + stall.ID)
+	b.see("#culprit", stall.Culprit.Location())
+	b.see(".verdict", "Long-running JavaScript")
+	b.see(".stack", "refreshCatalog")
+	b.see("td", "heartbeat")
+	b.seePainted("#timeline", "danger")
+	b.seePainted("#flame", "danger")
+	b.until(`[...document.links].some((a) => a.href === %s)`, "http://jaeger.test/ui/trace/"+stall.TraceID)
+
+	t.Log("the keyboard reaches the culprit on the timeline and in the flame graph")
+	b.press("#timeline", kb.ArrowDown)
+	b.see(".facts", "tick ")
+	b.press("#flame", strings.Repeat(kb.ArrowDown, 2))
+	b.see(".facts", "rebuildIndex")
+
+	t.Log("the other theme repaints the canvases")
+	before := evaluate[string](b, `getComputedStyle(document.body).backgroundColor`)
+	b.do(chromedp.Click(chromedp.CSS("#theme")))
+	b.until(`getComputedStyle(document.body).backgroundColor !== %s`, before)
+	b.seePainted("#timeline", "danger")
+
+	t.Log("every tab has something to show")
+	b.click(".crumbs a", "Stalls")
+	b.see("td", "rebuildIndex")
+	b.click(".tabs a", "Summary")
+	b.see("h2", "Timer drift")
+	b.click(".tabs a", "Timeline")
+	b.see(".extent", "spans up to")
+	b.click(".tabs a", "Hot callbacks")
+	b.see("tbody tr:first-child", "refreshCatalog")
+	b.click("th a", "Calls")
+	b.see("tbody tr:first-child", "heartbeat")
+	b.click(".tabs a", "Flame graph")
+	b.see("td", "rebuildIndex")
+
+	t.Log("a wrong address says what is wrong")
+	for path, text := range map[string]string{"/workloads/stall/stalls/gone": "Only recent stalls", "/workloads/nope": `no workload "nope"`, "/%": "no page"} {
+		b.visit(path)
+		b.see(".empty", text)
+	}
+}
+
+func TestEmptyThenDisconnectedThenBack(t *testing.T) {
+	b := startBrowser(t)
+	b.expectInConsole("Failed to load resource")
+	agent := harness.StartAgent(t, harness.AgentOptions{})
+	b.open(agent.URL)
+	b.see(".empty", "No workloads yet")
+
+	agent.Stop()
+	b.see("#notice", "Cannot reach the agent")
+	b.see(".empty", "No workloads yet")
+
+	harness.Start(t, harness.Command{Args: []string{"demo", "--listen", strings.TrimPrefix(agent.URL, "http://"), "--socket", agent.Socket}})
+	b.see("main", "healthy")
+	b.until(`document.querySelector('#notice').innerText === ''`)
+}
+
+func TestAStallInProgress(t *testing.T) {
+	b := startBrowser(t)
+	agent := harness.StartAgent(t, harness.AgentOptions{
+		Config: "workloads: [{name: api, script: idle.js}]",
+		Files:  map[string]string{"idle.js": "setInterval(() => {}, 10); console.log('running')"},
+	})
+	agent.AwaitUp("api")
+	agent.Await("running")
+	b.open(agent.URL)
+	// Stopping the process holds its loop for as long as the test likes, and uses no CPU.
+	var workload api.Workload
+	_, body := harness.Get(agent.URL + "/api/workloads/api")
+	harness.Must(t, json.Unmarshal([]byte(body), &workload))
+	pid := workload.Loops[0].PID
+	harness.Must(t, syscall.Kill(pid, syscall.SIGSTOP))
+	defer syscall.Kill(pid, syscall.SIGCONT) //nolint:errcheck // for a test that failed early
+
+	b.until(`/Blocked now[^]*blocked for [\d.]+ s/.test(document.querySelector('.incident')?.innerText)`)
+	b.click("a", "Open this stall")
+	b.see("h1", "has been blocked for")
+	b.see(".verdict", "Process paused")
+	harness.Must(t, syscall.Kill(pid, syscall.SIGCONT))
+	b.see("h1", "was blocked for")
+}
+
+// seeMarkupAsText goes through every view of a workload that is named markup and runs testdata/markup.js.
+func seeMarkupAsText(b *browser) {
+	b.t.Helper()
+	noMarkup := func() {
+		b.t.Helper()
+		if evaluate[bool](b, `document.querySelector('img') !== null`) {
+			b.t.Errorf("a name became an element at %s", evaluate[string](b, `location.hash`))
+		}
+	}
+	b.see("#workloads", markup)
+	b.see(".site", markup)
+	noMarkup()
+	b.click("a.row:has(.site)", markup)
+	b.see(".crumbs", markup)
+	b.see("#culprit", markup)
+	b.see("td", "victim")
+	b.seePainted("#timeline", "danger")
+	b.press("#flame", kb.ArrowDown)
+	b.see(".facts", markup)
+	noMarkup()
+	for tab, title := range map[string]string{"": "Latest stalls", "/stalls": "Stalls", "/callbacks": "Hot callbacks", "/flame": "Hot lines"} {
+		b.visit("/workloads/" + url.PathEscape(markup) + tab)
+		b.see("h2", title)
+		b.see("h1", markup)
+		b.see(".site", markup)
+		noMarkup()
+	}
+}
+
+func TestNamesStayText(t *testing.T) {
+	b := startBrowser(t)
+	agent := harness.StartAgent(t, harness.AgentOptions{Config: fmt.Sprintf("workloads: [{name: %s, script: %s, args: [again]}]",
+		strconv.Quote(markup), strconv.Quote(testenv.Path("e2e/viewer/testdata/markup.js")))})
+	awaitStall(t, agent, markup)
+	b.open(agent.URL)
+	seeMarkupAsText(b)
+}
+
+func TestReportFromDisk(t *testing.T) {
+	for engine, command := range map[string]func(*testing.T) []string{
+		"goja": func(*testing.T) []string { return []string{"run"} },
+		"node": func(t *testing.T) []string { return []string{"exec", "--", testenv.Program(t, "node")} },
+	} {
+		t.Run(engine, func(t *testing.T) {
+			words, b := command(t), startBrowser(t)
+			report := filepath.Join(t.TempDir(), "lag report.html")
+			args := append(append([]string{words[0], "--report", report}, words[1:]...), testenv.Path("e2e/viewer/testdata/markup.js"))
+			harness.UnlessStarved(t, func(noise *harness.Noise) error {
+				p := harness.Start(t, harness.Command{Args: args, Env: []string{"OTEL_SERVICE_NAME=" + markup}})
+				noise.Watch(p)
+				if result := p.Wait(); result.Code != 0 || strings.Contains(result.Stderr, "cpu_starved") {
+					return errors.New(result.Stderr)
+				}
+				return nil
+			})
+			b.open((&url.URL{Scheme: "file", Path: report}).String())
+			b.see("#status", "Report of")
+			seeMarkupAsText(b)
+			if requests := evaluate[[]string](b, `performance.getEntriesByType('resource').map((r) => r.name)`); len(requests) > 0 {
+				t.Errorf("the report asked for %q", requests)
+			}
+		})
+	}
+}
