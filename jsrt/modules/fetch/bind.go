@@ -25,6 +25,21 @@ type module struct {
 // handle is JavaScript's hold on a transfer. When it is collected the transfer is cancelled.
 type handle struct{ transfer *transfer }
 
+func (h *handle) abort() { h.transfer.cancel(nil) }
+
+// scope stands for an AbortSignal: aborting it cancels every transfer begun in it.
+type scope struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+}
+
+func newScope() *scope {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &scope{ctx, cancel}
+}
+
+func (s *scope) abort() { s.cancel() }
+
 // Bind makes the binding.
 func Bind(h host.Host) *goja.Object {
 	ctx, cancel := context.WithCancel(context.Background())
@@ -36,8 +51,8 @@ func Bind(h host.Host) *goja.Object {
 		}
 	})
 	exports := h.VM().NewObject()
-	abort := func(of *handle) { of.transfer.cancel(nil) }
-	for name, fn := range map[string]any{"send": m.send, "read": m.read, "abort": abort} {
+	abort := func(of interface{ abort() }) { of.abort() }
+	for name, fn := range map[string]any{"send": m.send, "read": m.read, "scope": newScope, "abort": abort} {
 		_ = exports.Set(name, fn) // A fresh object refuses nothing.
 	}
 	return exports
@@ -62,12 +77,14 @@ func (m *module) wait(of *handle, job host.Job, callback goja.Value) {
 }
 
 // send calls callback(error, [status, statusText, name, value, ...]). fields are names and values in turn.
-func (m *module) send(method, url string, fields []string, body goja.Value, verify bool, callback goja.Value) *handle {
+func (m *module) send(in *scope, method, url string, fields []string, body goja.Value, verify bool, callback goja.Value) *handle {
 	if m.transports[verify] == nil {
 		m.transports[verify] = newTransport(verify)
 	}
 	transport := m.transports[verify]
-	ctx, cancel := context.WithCancelCause(m.ctx)
+	ctx, cancel := context.WithCancelCause(in.ctx)
+	forget := context.AfterFunc(m.ctx, func() { cancel(nil) })
+	context.AfterFunc(ctx, func() { forget() })
 	t := &transfer{cancel: cancel, chunks: make(chan []byte, readAhead)}
 	result := &handle{t}
 	runtime.AddCleanup(result, func(t *transfer) { t.cancel(nil) }, t)
@@ -76,6 +93,7 @@ func (m *module) send(method, url string, fields []string, body goja.Value, veri
 	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(buffer.Bytes(body)))
 	m.wait(result, func() (host.Result, error) {
 		if err != nil {
+			cancel(nil)
 			return nil, err
 		}
 		for i := 0; i+1 < len(fields); i += 2 {

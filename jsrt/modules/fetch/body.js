@@ -97,7 +97,9 @@ class BodyStream {
         return /** @type {ReturnType<typeof next>} */ (previous = previous.then(next));
       },
       cancel: () => this.cancel(),
-      releaseLock: () => void (this.locked = false),
+      releaseLock: () => {
+        this.locked = false;
+      },
     };
   }
 
@@ -110,7 +112,9 @@ class BodyStream {
 
   [Symbol.asyncIterator]() {
     const reader = this.getReader();
-    const finish = () => reader.cancel().then(() => ({ value: /** @type {unknown} */ (undefined), done: true }));
+    /** @type {() => Promise<IteratorResult<any>>} */
+    const finish = () => reader.cancel().then(() => ({ value: /** @type {any} */ (undefined), done: true }));
+    /** @type {AsyncIterableIterator<any>} */
     const iterator = { next: reader.read, return: finish, [Symbol.asyncIterator]: () => iterator };
     return iterator;
   }

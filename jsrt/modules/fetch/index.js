@@ -2,9 +2,8 @@
 // fetch. Go makes each request; redirects are followed here, as the standard words them.
 
 const { unsupported } = require('../internal/errors.js');
-const { URL } = require('../url/index.js');
 const { Headers } = require('./headers.js');
-const { NULL_BODY_STATUSES, REDIRECT_STATUSES, Request, Response, sealed } = require('./messages.js');
+const { NULL_BODY_STATUSES, REDIRECT_STATUSES, Request, Response, URL, sealed } = require('./messages.js');
 
 const native = binding('fetch');
 
@@ -13,47 +12,48 @@ const DEFAULT_HEADERS = { accept: '*/*', 'accept-language': '*', 'sec-fetch-mode
 const BODY_HEADERS = ['content-encoding', 'content-language', 'content-length', 'content-location', 'content-type'];
 const CREDENTIAL_HEADERS = ['authorization', 'cookie', 'proxy-authorization'];
 
-/** @typedef {{url: URL, method: string, headers: Headers, body: Uint8Array, signal: AbortSignal}} Hop */
+/** @typedef {{url: InstanceType<typeof URL>, method: string, headers: Headers, body: Uint8Array, signal: AbortSignal}} Hop */
 
 /** @param {unknown} cause */
 const networkError = (cause) => new TypeError('fetch failed', { cause });
 
+/** @type {WeakMap<AbortSignal, object>} */
+const scopes = new WeakMap();
+
 /**
- * Waits for a call into Go, unless the signal aborts first.
+ * A signal has one listener, however many transfers it is given to.
  * @param {AbortSignal} signal
- * @param {(callback: (error: Error | null, value: any) => void) => object} begin Returns the transfer.
- * @param {(cause: Error) => Error} wrap
- * @returns {Promise<[transfer: object, value: any]>}
  */
-function abortable(signal, begin, wrap) {
+function scopeOf(signal) {
+  if (!scopes.has(signal)) {
+    const scope = native.scope();
+    scopes.set(signal, scope);
+    signal.addEventListener('abort', () => native.abort(scope), { once: true });
+  }
+  return scopes.get(signal);
+}
+
+/** @type {(signal: AbortSignal, message: string, begin: (callback: Function) => void) => Promise<any>} */
+function call(signal, message, begin) {
   return new Promise((resolve, reject) => {
-    const abort = () => {
-      native.abort(transfer);
-      reject(signal.reason);
-    };
-    const transfer = begin((error, value) => {
-      signal.removeEventListener('abort', abort);
-      if (error) reject(wrap(error));
-      else resolve([transfer, value]);
+    signal.throwIfAborted();
+    begin((/** @type {Error | null} */ cause, /** @type {unknown} */ value) => {
+      if (signal.aborted) reject(signal.reason);
+      else if (cause) reject(new TypeError(message, { cause }));
+      else resolve(value);
     });
-    if (signal.aborted) abort();
-    else signal.addEventListener('abort', abort, { once: true });
   });
 }
 
 /** @type {(transfer: object, signal: AbortSignal) => import('./body.js').Source} */
 function bodySource(transfer, signal) {
-  const cancel = () => native.abort(transfer);
-  /** @type {(all: boolean) => Promise<Uint8Array>} */
-  const read = async (all) => {
-    /** @param {Function} callback */
-    const begin = (callback) => {
-      native.read(transfer, all, callback);
-      return transfer;
-    };
-    return (await abortable(signal, begin, (cause) => new TypeError('terminated', { cause })))[1];
+  /** @param {boolean} all */
+  const read = (all) => call(signal, 'terminated', (callback) => native.read(transfer, all, callback));
+  return {
+    next: () => read(false).then((chunk) => (chunk.length > 0 ? chunk : null)),
+    rest: () => read(true),
+    cancel: () => native.abort(transfer),
   };
-  return { next: () => read(false).then((chunk) => (chunk.length > 0 ? chunk : null)), rest: () => read(true), cancel };
 }
 
 /** @param {Hop} hop */
@@ -65,9 +65,11 @@ async function send({ url, method, headers, body, signal }) {
   const fields = [...headers, ...defaults.filter(([name]) => !headers.has(name))].flat();
   const verify = process.env.NODE_TLS_REJECT_UNAUTHORIZED !== '0';
   url.hash = '';
-  /** @param {Function} callback */
-  const begin = (callback) => native.send(method, url.href, fields, body, verify, callback);
-  const [transfer, [status, statusText, ...received]] = await abortable(signal, begin, networkError);
+  /** @type {object} */
+  let transfer;
+  const [status, statusText, ...received] = await call(signal, 'fetch failed', (callback) => {
+    transfer = native.send(scopeOf(signal), method, url.href, fields, body, verify, callback);
+  });
 
   const response = { type: 'basic', url: url.href, status, statusText, headers: new Headers() };
   for (let i = 0; i < received.length; i += 2) response.headers.append(received[i], received[i + 1]);

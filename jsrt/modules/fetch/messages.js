@@ -2,10 +2,11 @@
 // The Request and Response of the Fetch standard.
 
 const { unsupported } = require('../internal/errors.js');
-const { URL } = require('../url/index.js');
 const { Body } = require('./body.js');
 const { Headers, immutable } = require('./headers.js');
 
+/** @type {typeof globalThis.URL} */
+const URL = /** @type {any} */ (require('../url/index.js')).URL;
 const { fieldKey, validValue } = binding('http');
 
 const NULL_BODY_STATUSES = [101, 204, 205, 304];
@@ -152,4 +153,4 @@ function sealed(fields) {
   return response;
 }
 
-module.exports = { NULL_BODY_STATUSES, REDIRECT_STATUSES, Request, Response, sealed };
+module.exports = { URL, NULL_BODY_STATUSES, REDIRECT_STATUSES, Request, Response, sealed };

@@ -21,8 +21,8 @@ import (
 
 	"github.com/loopscope/loopscope/jsrt/internal/host"
 	"github.com/loopscope/loopscope/jsrt/modules/dns"
-	"github.com/loopscope/loopscope/jsrt/modules/https"
 	"github.com/loopscope/loopscope/jsrt/modules/internal/syserr"
+	"github.com/loopscope/loopscope/jsrt/modules/tls"
 )
 
 // Node's limits.
@@ -43,7 +43,7 @@ const (
 )
 
 func newTransport(verify bool) *http.Transport {
-	config := https.ClientConfig()
+	config := tls.ClientConfig()
 	config.InsecureSkipVerify = !verify
 	return &http.Transport{
 		DialContext:            (&net.Dialer{Timeout: connectTimeout}).DialContext,
@@ -158,5 +158,5 @@ func describe(err error) *host.Error {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return coded("UND_ERR_SOCKET", "other side closed")
 	}
-	return https.Describe(err)
+	return tls.Describe(err)
 }

@@ -1,8 +1,8 @@
 'use strict';
 // http.Agent: the pool of connections that requests share.
 
-const { invalidArgValue, outOfRange } = require('../internal/errors.js');
-const { validateNumber } = require('../internal/validate.js');
+const { invalidArgValue, outOfRange, unsupported } = require('../internal/errors.js');
+const { validateNumber, validateString } = require('../internal/validate.js');
 const define = require('../net/define.js');
 const net = require('../net/index.js');
 
@@ -96,7 +96,8 @@ function release(socket, options) {
 /** @type {(options: any, req: any) => string} */
 function serverName(options, req) {
   const header = req.getHeader('host');
-  const name = typeof header === 'string' ? header.replace(/^\[(.*)\].*$|:\d*$/, '$1') : options.host;
+  if (header) validateString(header, 'options.headers.host');
+  const name = header ? header.replace(/^\[(.*)\].*$|:\d*$/, '$1') : options.host;
   return net.isIP(name) ? '' : name;
 }
 
@@ -207,14 +208,15 @@ class Methods extends EventEmitter {
   }
 }
 
-const Agent = define(function Agent(given) {
-  if (!(this instanceof Agent)) return Reflect.construct(Agent, [given]);
+/** @type {(this: any, given?: any) => void} */
+function construct(given) {
   EventEmitter.call(this);
   const options = { __proto__: null, ...given, noDelay: given?.noDelay ?? true, path: null };
   const { scheduling = 'lifo', maxTotalSockets = Infinity, agentKeepAliveTimeoutBuffer: buffer } = options;
   if (scheduling !== 'fifo' && scheduling !== 'lifo') {
     throw invalidArgValue('scheduling', scheduling, "must be one of: 'fifo', 'lifo'");
   }
+  if (options.proxyEnv) throw unsupported('The Agent option proxyEnv');
   validateNumber(maxTotalSockets, 'maxTotalSockets');
   if (!(maxTotalSockets >= 1)) throw outOfRange('maxTotalSockets', '>= 1', maxTotalSockets);
   Object.assign(this, {
@@ -234,6 +236,11 @@ const Agent = define(function Agent(given) {
     totalSocketCount: 0,
   });
   this.on('free', release);
+}
+
+const Agent = define(function Agent(options) {
+  if (!(this instanceof Agent)) return Reflect.construct(Agent, [options]);
+  construct.call(this, options);
 }, Methods);
 Agent.defaultMaxSockets = Infinity;
 

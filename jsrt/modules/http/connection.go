@@ -35,10 +35,11 @@ func connectionOf(call goja.FunctionCall) *connection { return call.Argument(0).
 
 // advance is the parser's next, with the bookkeeping for time limits and tracing.
 func (c *connection) advance() event {
-	if c.state == betweenMessages && len(c.input) > 0 {
+	between := c.state == betweenMessages
+	found := c.next()
+	if between && c.inMessage() {
 		c.began = loopcore.Now()
 	}
-	found := c.next()
 	c.used = c.used || found == eventHead
 	return found
 }
@@ -64,7 +65,7 @@ func (c *connection) describe(values []goja.Value, found event) []goja.Value {
 	case eventEnd:
 		return append(values, vm.ToValue(FromLatin1(c.trailers)))
 	case eventError:
-		return append(values, vm.ToValue(c.failure.code), vm.ToValue(c.failure.reason))
+		return append(values, vm.ToValue(c.failure.code), vm.ToValue(c.failure.reason), vm.ToValue(c.failedAt))
 	}
 	return values
 }

@@ -30,7 +30,7 @@ function handle(connection, event, a, b, c, d) {
   if (event === HEAD) connection.begin(a, b, c, d);
   else if (event === BODY) connection.request._addBody(a);
   else if (event === END) connection.endBody(a);
-  else connection.fail(parseError(a, b, connection.packet ?? native.packet()));
+  else connection.fail(parseError(a, b, c, connection.packet ?? native.packet()));
 }
 
 /** @type {(this: any, type: string, listener: Function) => any} */
@@ -173,7 +173,6 @@ class Connection {
     const req = this.request;
     this.request = null;
     req._endBody(trailers);
-    if (!this.socket._httpMessage) this.awaitNext();
   }
 
   /** @param {any} req */
@@ -267,7 +266,6 @@ class Connection {
     this.server._served.delete(this);
     native.stop(this.parser);
     for (const res of unanswered) res.req.destroy(connectionReset('aborted'));
-    if (this.request?._consuming) this.request.destroy(connectionReset('aborted'));
     for (const res of unanswered) res._close();
   }
 

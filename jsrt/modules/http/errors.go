@@ -8,6 +8,8 @@ var (
 	errURL               = &parseError{"HPE_INVALID_URL", "Invalid characters in url"}
 	errConstant          = &parseError{"HPE_INVALID_CONSTANT", "Expected HTTP/, RTSP/ or ICE/"}
 	errVersion           = &parseError{"HPE_INVALID_VERSION", "Invalid HTTP version"}
+	errVersionEnding     = &parseError{"HPE_INVALID_VERSION", "Expected CRLF after version"}
+	errValue             = &parseError{"HPE_INVALID_HEADER_TOKEN", "Invalid header value char"}
 	errStatus            = &parseError{"HPE_INVALID_STATUS", "Invalid status code"}
 	errToken             = &parseError{"HPE_INVALID_HEADER_TOKEN", "Invalid header token"}
 	errLineEnding        = &parseError{"HPE_CR_EXPECTED", "Missing expected CR after header value"}

@@ -18,7 +18,7 @@ function handle(exchange, event, a, b, c, d) {
   if (event === HEAD) exchange.begin(a, b, c, d);
   else if (event === BODY) exchange.req.res._addBody(a);
   else if (event === END) exchange.req.res._endBody(a);
-  else exchange.malformed(parseError(a, b, exchange.packet));
+  else exchange.malformed(parseError(a, b, c, exchange.packet));
 }
 
 /** @type {(request: any, error: Error) => void} */

@@ -2,7 +2,6 @@ package http
 
 import (
 	"bufio"
-	"bytes"
 	"net/http"
 	"net/textproto"
 	"slices"
@@ -83,20 +82,24 @@ func validTarget(target string, authority bool) bool {
 	return target != "" && (authority || target[0] == '/' || target[0] == '*' || strings.Contains(target, "://"))
 }
 
-// checkStart refuses a stream that is not HTTP without waiting for the end of its first line.
-func checkStart(partial []byte, response bool) *parseError {
+// checkStart refuses a stream that is not HTTP without waiting for the end of its
+// first line. good is how many of its bytes could have begun a message.
+func checkStart(line []byte, response bool) (good int, failure *parseError) {
+	starts, after, failure := methods, " ", errMethod
 	if response {
-		if !strings.HasPrefix("HTTP/", string(partial[:min(len(partial), len("HTTP/"))])) {
-			return errConstant
+		starts, after, failure = []string{"HTTP"}, "/", errConstant
+	}
+	for _, start := range starts {
+		n := 0
+		for n < len(line) && n < len(start) && line[n] == start[n] {
+			n++
 		}
-		return nil
+		if n == len(line) || (n == len(start) && line[n] == after[0]) {
+			return n, nil
+		}
+		good = max(good, n)
 	}
-	word, _, whole := bytes.Cut(partial[:min(len(partial), len("UNSUBSCRIBE "))], []byte(" "))
-	i, known := slices.BinarySearch(methods, string(word))
-	if known || (!whole && i < len(methods) && strings.HasPrefix(methods[i], string(word))) {
-		return nil
-	}
-	return errMethod
+	return good, failure
 }
 
 // fieldReader parses field blocks with the standard library. One serves all of a loop's connections.
@@ -113,7 +116,7 @@ func (r *fieldReader) read(block string) (textproto.MIMEHeader, *parseError) {
 	r.lines.R.Reset(&r.source)
 	header, err := r.lines.ReadMIMEHeader()
 	if err != nil {
-		return nil, errToken
+		return nil, errValue // The parser has checked the names.
 	}
 	return header, nil
 }

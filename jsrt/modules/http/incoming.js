@@ -41,6 +41,7 @@ function startStream(message) {
 }
 
 class Methods extends Readable {
+  /** @returns {any} */
   get connection() {
     return this.socket;
   }

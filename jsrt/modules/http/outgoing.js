@@ -269,7 +269,7 @@ class Methods extends HeaderMethods {
   destroy(error) {
     if (this.destroyed) return this;
     this.destroyed = true;
-    this.errored = error ?? null;
+    this.errored = error;
     return this._withSocket((socket) => socket.destroy(error));
   }
 
@@ -282,6 +282,7 @@ class Methods extends HeaderMethods {
     this.destroy(error);
   }
 
+  /** @returns {any} */
   get connection() {
     return this.socket;
   }
@@ -290,6 +291,7 @@ class Methods extends HeaderMethods {
     this.socket = socket;
   }
 
+  /** @returns {boolean} */
   get destroyed() {
     return this._destroyed || this._closed;
   }
@@ -327,6 +329,7 @@ class Methods extends HeaderMethods {
   }
 }
 
+/** @type {Record<string, unknown>} */
 const DEFAULTS = {
   chunkedEncoding: false,
   errored: null,

@@ -59,10 +59,13 @@ type parser struct {
 	body     []byte
 	trailers string
 	failure  *parseError
+	// failedAt is how much of the latest input, whose size is fed, came before the fault was clear.
+	fed, failedAt int
 }
 
 // feed adds input. b must stay unchanged until next has returned eventNone.
 func (p *parser) feed(b []byte) {
+	p.fed = len(b)
 	if len(p.input) == 0 {
 		p.input, p.borrowed = b, true
 		return
@@ -88,6 +91,7 @@ func (p *parser) stop() []byte {
 }
 
 func (p *parser) fail(failure *parseError) event {
+	p.failedAt = max(p.fed-(len(p.input)-p.searched), 0)
 	p.state, p.input, p.failure = stopped, nil, failure
 	return eventError
 }
@@ -190,19 +194,23 @@ func (p *parser) readBlock() event {
 		size := max(len(line)-len(": \r\n"), 1)
 		if isStart {
 			size = len(line) - len("GET  HTTP/1.1\r\n")
-			if failure := checkStart(line, p.response); failure != nil {
+			if good, failure := checkStart(line, p.response); failure != nil {
+				p.searched = good
 				return p.fail(failure)
 			}
 		}
 		if len(line) > len("\r\n") && p.counted+size >= p.maxHead {
+			p.searched = len(p.input)
 			return p.fail(errHeadOverflow)
 		}
 		if !whole {
 			return eventNone
 		}
 		line, crlf := bytes.CutSuffix(line, []byte("\r\n"))
-		name, _, _ := bytes.Cut(line, []byte(":"))
+		name, _, named := bytes.Cut(line, []byte(":"))
 		switch {
+		case !crlf && isStart && !p.response:
+			return p.fail(errVersionEnding)
 		case !crlf:
 			return p.fail(errLineEnding)
 		case isStart:
@@ -215,7 +223,7 @@ func (p *parser) readBlock() event {
 		case len(line) == 0:
 			p.counted = 0
 			return p.endBlock(string(p.take()))
-		case !httpguts.ValidHeaderFieldName(string(name)): // textproto allows folded lines and spaces in names
+		case !named || !httpguts.ValidHeaderFieldName(string(name)): // textproto allows folded lines and spaces in names
 			return p.fail(errToken)
 		}
 		p.counted, p.lineStart = p.counted+max(size, 0), p.searched

@@ -20,12 +20,12 @@ function parse(parser, data, handler, owner) {
 /** @type {(parser: object, handler: Handler, owner: unknown) => void} */
 function parseEnd(parser, handler, owner) {
   const found = native.finish(parser);
-  if (found) handler(owner, found[0], found[1], found[2]);
+  if (found) handler(owner, found[0], found[1], found[2], found[3]);
 }
 
-/** @type {(code: string, reason: string, rawPacket?: Uint8Array) => Error} */
-function parseError(code, reason, rawPacket) {
-  return Object.assign(new Error(`Parse Error: ${reason}`), { code, reason, rawPacket });
+/** @type {(code: string, reason: string, bytesParsed: number, rawPacket?: Uint8Array) => Error} */
+function parseError(code, reason, bytesParsed, rawPacket) {
+  return Object.assign(new Error(`Parse Error: ${reason}`), { bytesParsed, code, reason, rawPacket });
 }
 
 /** @type {(message: any, flags: number) => void} */

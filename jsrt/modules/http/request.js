@@ -120,6 +120,7 @@ function abortOn(req, signal) {
 }
 
 class Methods extends OutgoingMessage {
+  /** @returns {string} */
   get path() {
     return this._path;
   }

@@ -45,7 +45,7 @@ class Methods extends OutgoingMessage {
       reason = this.statusMessage || STATUS_CODES[code] || 'unknown';
     }
     this.statusMessage = reason;
-    if (code !== this.statusCode) this.statusCode = code;
+    if (code !== this.statusCode) /** @type {any} */ (this).statusCode = code;
 
     var list = this._fields;
     if (headers && list !== null) mergeHeaders(this, headers);
@@ -124,7 +124,8 @@ class Methods extends OutgoingMessage {
   }
 
   _afterFinish() {
-    this._connection?.answered(this);
+    if (this._connection === null) return this.emit('finish');
+    this._connection.answered(this);
     if (this._events === undefined) return this._close();
     process.nextTick(close, this);
     this.emit('finish');
@@ -168,5 +169,7 @@ const ServerResponse = define(
     _sent100: false,
   },
 );
+
+ServerResponse.prototype.writeHeader = ServerResponse.prototype.writeHead;
 
 module.exports = { STATUS_CODES, ServerResponse };

@@ -104,17 +104,22 @@ class Methods extends NetServer {
   }
 }
 
+/** @type {(this: any, options?: any, listener?: any) => void} */
+function construct(options, listener) {
+  if (typeof options === 'function') [options, listener] = [{}, options];
+  options ??= {};
+  validateObject(options, 'options');
+  readOptions(this, options);
+  const { noDelay = true, keepAlive, keepAliveInitialDelay, highWaterMark } = options;
+  NetServer.call(this, { allowHalfOpen: true, noDelay, keepAlive, keepAliveInitialDelay, highWaterMark });
+  if (listener) this.on('request', listener);
+  this.on(this._connectionEvent, serve).on('listening', startChecking);
+}
+
 const Server = define(
   function Server(options, listener) {
     if (!(this instanceof Server)) return Reflect.construct(Server, [options, listener]);
-    if (typeof options === 'function') [options, listener] = [{}, options];
-    options ??= {};
-    validateObject(options, 'options');
-    readOptions(this, options);
-    const { noDelay = true, keepAlive, keepAliveInitialDelay, highWaterMark } = options;
-    NetServer.call(this, { allowHalfOpen: true, noDelay, keepAlive, keepAliveInitialDelay, highWaterMark });
-    if (listener) this.on('request', listener);
-    this.on(this._connectionEvent, serve).on('listening', startChecking);
+    construct.call(this, options, listener);
   },
   Methods,
   { _connectionEvent: 'connection' },

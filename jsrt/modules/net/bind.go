@@ -56,7 +56,11 @@ func Bind(h host.Host) *goja.Object {
 	}
 	for name, method := range m.methods() {
 		_ = exports.Set(name, func(call goja.FunctionCall) goja.Value {
-			return vm.ToValue(method(StreamOf(call.Argument(0)), arguments(call.Arguments[1:])))
+			s, ok := call.Argument(0).Export().(*Stream)
+			if !ok {
+				panic(vm.NewTypeError("a socket's handle is internal to the built-in loop and cannot be replaced"))
+			}
+			return vm.ToValue(method(s, arguments(call.Arguments[1:])))
 		})
 	}
 	return exports

@@ -156,9 +156,10 @@ function attempt(socket, remote, local, settle) {
     local.address || '',
     local.port || 0,
   );
-  if (status < 0 && syscall === 'bind') return settle(systemError(status, syscall, local));
   if (status < 0) {
     const name = native.name(handle, false);
+    native.release(handle);
+    if (syscall === 'bind') return settle(systemError(status, syscall, local));
     return settle(systemError(status, syscall, remote, ` - Local (${name?.[0]}:${name?.[2]})`));
   }
   socket._connected = (/** @type {number} */ status) => {

@@ -52,7 +52,11 @@ func (e endpoint) socket() (int, unix.Sockaddr, error) {
 // connect starts connecting, from local if that has an address. It returns the
 // call that failed; otherwise onConnect follows.
 func (s *Stream) connect(remote, local endpoint) (syscall string, err error) {
-	s.release()
+	if s.connecting {
+		return "connect", unix.EALREADY
+	} else if s.fd >= 0 {
+		return "connect", unix.EISCONN
+	}
 	fd, sa, err := remote.socket()
 	if err != nil {
 		return "connect", err
@@ -92,6 +96,9 @@ func (s *Stream) finishConnect() {
 	errno, err := unix.GetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_ERROR)
 	if errno != 0 {
 		err = unix.Errno(errno)
+	}
+	if err != nil {
+		s.release()
 	}
 	s.connecting = false
 	_ = s.update() // The descriptor is already watched, so this cannot fail.

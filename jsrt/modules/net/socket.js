@@ -108,6 +108,7 @@ class Methods extends Duplex {
   /** @param {boolean} reading */
   _setReading(reading) {
     if (this._handle === null || this._reading === reading) return;
+    /** @type {boolean} */
     this._reading = reading;
     const status = native.setReading(this._handle, reading);
     if (status < 0) this.destroy(systemError(status, 'read'));
@@ -232,6 +233,7 @@ class Methods extends Duplex {
   setKeepAlive(enable = false, initialDelay = 0) {
     const seconds = enable ? Math.max(~~(initialDelay / 1000), 0) : -1;
     if (this._handle !== null && seconds !== this._keepAlive) native.setKeepAlive(this._handle, enable, seconds);
+    /** @type {number} */
     this._keepAlive = seconds;
     return this;
   }

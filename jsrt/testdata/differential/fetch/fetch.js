@@ -6,7 +6,7 @@ const { event, listen, run, show, text, throws } = require('../net/support/scena
 const CODINGS = { gzip: zlib.gzipSync, deflate: zlib.deflateSync, br: zlib.brotliCompressSync };
 const server = http.createServer(async (req, res) => {
   const [, route, value] = req.url.split('/');
-  const { host: _host, ...headers } = req.headers;
+  const headers = { ...req.headers, host: 'H' };
   const body = await text(req);
   if (route === 'redirect') res.writeHead(Number(value), { location: '/echo' }).end();
   else if (route === 'loop') res.writeHead(302, { location: '/loop' }).end();
@@ -54,6 +54,14 @@ run({
     const pending = failure(reader.read());
     controller.abort();
     show(await pending);
+
+    // Nobody is reading this body, and still the server sees the abort.
+    const unread = new AbortController();
+    const requested = event(server, 'request');
+    await fetch(`${base}/begun`, { signal: unread.signal });
+    const [, res] = await requested;
+    unread.abort();
+    await event(res, 'close');
   },
   async context() {
     const storage = new AsyncLocalStorage();

@@ -70,7 +70,7 @@ run({
   },
   async clientError() {
     const server = http.createServer().on('clientError', (error, socket) => {
-      show(error.code, error.message, error.rawPacket.toString());
+      show(error.code, error.message, error.bytesParsed, error.rawPacket.toString());
       socket.end('custom');
     });
     show(await exchange(await listen(server), 'Oops'));

@@ -1,4 +1,4 @@
-package https_test
+package tls_test
 
 import (
 	"bytes"

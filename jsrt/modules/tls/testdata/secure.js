@@ -1,5 +1,6 @@
 // Takes the files of a certificate and its key.
 const fs = require('fs');
+const tls = require('tls');
 const https = require('https');
 const { event, exchange, listen, run, show, text } = require('../../../testdata/differential/net/support/scenario.js');
 
@@ -35,6 +36,13 @@ run({
     const at = { ...(await listen(strict)), ca: cert, agent: false };
     show(await ask({ ...at, cert, key }), typeof (await ask(at)));
     strict.close();
+  },
+  async sockets() {
+    const echo = tls.createServer({ cert, key }, (peer) => peer.pipe(peer));
+    const client = tls.connect((await listen(echo)).port, '127.0.0.1', { ca: cert, maxVersion: 'TLSv1.2' });
+    await event(client, 'secureConnect');
+    show(client instanceof tls.TLSSocket, client.getProtocol(), await text(client.end('echo')));
+    echo.close();
   },
   async fetch() {
     const url = `https://127.0.0.1:${address.port}/`;

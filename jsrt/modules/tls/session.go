@@ -1,4 +1,4 @@
-package https
+package tls
 
 import (
 	"context"

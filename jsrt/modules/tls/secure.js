@@ -4,7 +4,7 @@
 const { Buffer } = require('../buffer/index.js');
 const { codedError, unsupported } = require('../internal/errors.js');
 
-const native = binding('https');
+const native = binding('tls');
 
 // Ignoring any of these would leave a connection less strict, or other, than the program asked for.
 const MISSING_OPTIONS = [

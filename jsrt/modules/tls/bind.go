@@ -1,6 +1,6 @@
-// Package https is the Go half of the https module: TLS for a socket of the net module.
+// Package tls is the Go half of the tls module: TLS for a socket of the net module.
 // Its functions are called on the loop's goroutine; a session's own goroutines only post.
-package https
+package tls
 
 import (
 	"context"
