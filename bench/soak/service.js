@@ -1,9 +1,12 @@
 // The soak's workload, for both engines: an HTTP service with timers and promises, that stalls when asked.
 const http = require('http');
 
+// It counts CPU time, so that the stall is this function's fault even when the machine is busy.
 function plantedStall(ms) {
-  const end = Date.now() + ms;
-  while (Date.now() < end);
+  const start = process.cpuUsage();
+  while (process.cpuUsage(start).user < ms * 1000) {
+    for (let i = 0; i < 10000; i++) Math.random();
+  }
 }
 
 async function loadItems() {

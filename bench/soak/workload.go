@@ -13,7 +13,7 @@ import (
 
 const connections = 4 // to each workload
 
-var client = &http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: connections + 1}}
+var client = &http.Client{Timeout: patience, Transport: &http.Transport{MaxIdleConnsPerHost: connections + 1}}
 
 // workload is service.js on one engine.
 type workload struct {
