@@ -24,8 +24,13 @@ const LABELS = new Map([
 ]);
 
 /** @param {CallFrame} frame */
-function isProgram({ url }) {
-  return url !== '' && !url.startsWith('node:') && toPath(url) !== __filename;
+function isProbe({ url }) {
+  return toPath(url) === __filename;
+}
+
+/** @param {CallFrame} frame */
+function isProgram(frame) {
+  return frame.url !== '' && !frame.url.startsWith('node:') && !isProbe(frame);
 }
 
 /** @param {CallFrame} frame @returns {Place} */
@@ -128,8 +133,10 @@ class Tree {
     /** @type {Sample['label']} */
     let label;
     let labelled = false;
+    let ours = isProbe(leaf.callFrame);
     for (let callee = leaf, node; (node = this.#parents.get(callee.id)); callee = node) {
       const { functionName } = node.callFrame;
+      ours ||= isProbe(node.callFrame);
       if (isProgram(node.callFrame)) {
         callers.push(this.#call(node, callee.callFrame.functionName, !own && callers.length === 0));
       } else if (!labelled && LABELS.has(functionName)) {
@@ -137,6 +144,7 @@ class Tree {
         labelled = true;
       }
     }
+    if (!own && ours && callers.length === 0) return [];
     if (!own) return [{ frames: callers, share: 1, label }];
     return this.#lines(leaf).map(([place, share]) => ({ frames: [place, ...callers], share, label }));
   }
@@ -155,6 +163,8 @@ function samplesOf({ startTime, samples = [], timeDeltas = [] }, tree, { origin,
   let time = startTime / 1000 - origin;
   let covered = time;
   let part = 0;
+  /** @type {ProfileNode | undefined} */
+  let running;
   /** @type {Period[]} */
   const pauses = [];
   samples.forEach((id, i) => {
@@ -163,15 +173,20 @@ function samplesOf({ startTime, samples = [], timeDeltas = [] }, tree, { origin,
     let from = Math.max(covered, time - interval * LONGEST_SAMPLE, boundaries[part - 1] ?? 0);
     covered = Math.max(covered, time);
     if (time > skip.from && from < skip.to) from = skip.to;
-    const node = tree.nodes.get(id);
-    if (!node || time <= from || NOT_WORK.has(node.callFrame.functionName)) return;
+    let node = tree.nodes.get(id);
+    if (!node || node.callFrame.functionName === '(idle)') running = undefined;
+    if (!node || NOT_WORK.has(node.callFrame.functionName)) return;
     if (node.callFrame.functionName === '(garbage collector)') {
       const last = pauses.at(-1);
-      if (last?.to === from) last.to = time;
-      else pauses.push({ from, to: time });
+      if (last?.to === from && time > from) last.to = time;
+      else if (time > from) pauses.push({ from, to: time });
+      // V8 gives a collection no stack. Like a built-in's time, it goes to the code that was running.
+      node = running ?? node;
     }
-    const total = totals.get(`${part} ${id}`) ?? { node, time: 0, from, to: time };
-    totals.set(`${part} ${id}`, { ...total, time: total.time + time - from, to: time });
+    running = node;
+    if (time <= from) return;
+    const total = totals.get(`${part} ${node.id}`) ?? { node, time: 0, from, to: time };
+    totals.set(`${part} ${node.id}`, { ...total, time: total.time + time - from, to: time });
   });
   const sums = [...totals.values()].flatMap(({ node, time, from, to }) =>
     tree.stacks(node).map(({ frames, share, label }) => ({ frames, label, time: time * share, from, to })),

@@ -21,7 +21,9 @@ const RELATIVE_IMPORT = /(?:from|import|require)\s*\(?\s*['"](\.{1,2}\/[^'"\n]*)
 
 /** @param {string} url */
 function toPath(url) {
-  return url.startsWith('file:') ? attempt(() => fileURLToPath(url), url) : url;
+  if (!url.startsWith('file:')) return url;
+  // Profiles ask this of every frame, and parsing a URL is slow.
+  return /^file:\/\/\/[^%?#]*$/.test(url) ? url.slice('file://'.length) : attempt(() => fileURLToPath(url), url);
 }
 
 /** A file's text, or '' for what is missing, too large, or could block, as a pipe would. @param {string} file */

@@ -1,6 +1,5 @@
 // cause: javascript. One long built-in call, and an innocent line where a late stack would point.
-const body = '[' + '{"id":1.5,"name":"item"},'.repeat(1000) + '0]';
-const text = '{' + `"same":${body},`.repeat(2000) + '"end":0}';
+const text = `[${'2.22507385850720113605740979670913197593481954635164564e-308,'.repeat(600000)}0]`;
 text.indexOf('~');
 function reply() { return 'ok'; }
 function decode() {
