@@ -95,6 +95,8 @@ func evaluate[T any](b *browser, expression string, arguments ...any) T {
 func (b *browser) open(url string) {
 	b.t.Helper()
 	b.do(chromedp.Navigate(url))
+	// A page that outlived its server would report that in the console.
+	b.t.Cleanup(func() { b.do(chromedp.Navigate("about:blank")) })
 }
 
 // visit goes to another view of the page that is open.

@@ -41,8 +41,6 @@ func openTimeline(b *browser, ticks int) {
 	})
 	server := httptest.NewServer(mux)
 	b.t.Cleanup(server.Close)
-	// The server goes before the browser does.
-	b.t.Cleanup(func() { b.open("about:blank") })
 	b.open(server.URL + "/#/workloads/busy/timeline")
 	b.see(".extent", "spans")
 }

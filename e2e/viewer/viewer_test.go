@@ -103,6 +103,26 @@ func TestDemo(t *testing.T) {
 	}
 }
 
+// The searches are those of the viewer's link and of docs/walkthrough.md.
+func TestJaegerHasWhatTheViewerLinksTo(t *testing.T) {
+	jaeger := harness.StartJaeger(t)
+	agent := harness.StartAgent(t, harness.AgentOptions{Demo: true, Env: []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + jaeger.HTTP}})
+	stall := awaitStall(t, agent, "rebuildIndex")
+	for _, search := range []url.Values{
+		{"operation": {"tick"}, "tags": {`{"eventloop.stall":"true"}`}},
+		{"operation": {"timers"}, "minDuration": {"50ms"}},
+		{"operation": {"timeout refreshCatalog"}, "minDuration": {"50ms"}},
+		{"tags": {`{"eventloop.callback.kind":"timeout"}`}, "minDuration": {"50ms"}},
+	} {
+		search.Set("service", "stall")
+		search.Set("limit", "1000")
+		harness.Eventually(t, "the stall's trace in "+search.Encode(), func() bool {
+			_, body := harness.Get(jaeger.URL + "/api/traces?" + search.Encode())
+			return strings.Contains(body, stall.TraceID)
+		})
+	}
+}
+
 func TestEmptyThenDisconnectedThenBack(t *testing.T) {
 	b := startBrowser(t)
 	b.expectInConsole("Failed to load resource")
@@ -136,7 +156,7 @@ func TestAStallInProgress(t *testing.T) {
 	harness.Must(t, syscall.Kill(pid, syscall.SIGSTOP))
 	defer syscall.Kill(pid, syscall.SIGCONT) //nolint:errcheck // for a test that failed early
 
-	b.until(`/Blocked now[^]*blocked for [\d.]+ s/.test(document.querySelector('.incident')?.innerText)`)
+	b.until(`/Blocked now[^]*blocked for [\d.]+ (s|min)/.test(document.querySelector('.incident')?.innerText)`)
 	b.click("a", "Open this stall")
 	b.see("h1", "has been blocked for")
 	b.see(".verdict", "Process paused")

@@ -125,7 +125,7 @@ export function verdict(stall, inFull = false) {
   const { culprit } = stall;
   const cause = causes[stall.cause];
   const { timers, worst } = lateness(stall);
-  const calls = (stall.count ?? 0) > 1 && el('dd', `${count(stall.count ?? 0, 'call')} in a row`);
+  const calls = (stall.count ?? 0) > 1 && el('dd', `${count(stall.count ?? 0, 'call')} in this stall`);
   const line = culprit
     ? [
         el('dd.lead.site', functionName(culprit), ' ', el('span.line', shortPlace(culprit))),

@@ -1,6 +1,5 @@
 // Paints a timeline's rows. A frame costs as much as it has pixels, however many spans there are.
 
-import { duration } from '../format.js';
 import { labelOf } from './spans.js';
 import { roundStep, Surface, themed } from './surface.js';
 
@@ -23,6 +22,8 @@ export class Lanes {
   view = [0, 1];
   /** @type {Range | null} */
   stall = null;
+  /** What is written over the stall. */
+  caption = '';
   /** @type {Span | undefined} */
   selected;
 
@@ -107,7 +108,7 @@ export class Lanes {
     const zero = this.stall ? this.stall[0] : this.whole[1];
     const [from, to] = this.view.map((time) => time - zero);
     const step = roundStep(((to - from) / this.room) * 90);
-    const [size, unit] = step >= 1000 ? [1000, 's'] : [1, 'ms'];
+    const [size, unit] = Math.max(-from, to) >= 2000 ? [1000, 's'] : [1, 'ms'];
     const digits = Math.max(-Math.floor(Math.log10(step / size) + 1e-9), 0);
     for (let i = Math.ceil(from / step); i * step <= to; i++) {
       const x = Math.round(this.xOf(zero + i * step));
@@ -124,8 +125,7 @@ export class Lanes {
     if (right <= left) return;
     surface.box('danger', left, AXIS_BOTTOM, right - left, surface.height - AXIS_BOTTOM - 6, 0.08);
     surface.box('danger', left, AXIS_BOTTOM, right - left, 2);
-    const text = `Stall · ${duration(end - start)} without a poll`;
-    surface.text(text, 'danger-text', (left + right) / 2, AXIS_BOTTOM + 14, right - left, 'center');
+    surface.text(this.caption, 'danger-text', (left + right) / 2, AXIS_BOTTOM + 14, right - left, 'center');
   }
 
   /** @param {Lane} lane */

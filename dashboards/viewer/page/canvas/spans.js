@@ -19,6 +19,7 @@ const MAX_LATE_ROWS = 6;
  * @property {Tick} tick
  * @property {string} [phase]
  * @property {Callback} [callback]
+ * @property {number} [timers] How many late timers of one function it stands for. Its callback is the worst.
  * @property {number} [others] How many more it stands for, because no row had room for them.
  */
 
@@ -82,7 +83,7 @@ export function layOut(ticks) {
       const [start, end] = callback.span_ms;
       callbacks.push({ type: 'callback', start, end, color: colorOf(callback), tick, callback });
       const drift = callback.drift_ms ?? 0;
-      if (drift >= LATE_MS)
+      if (drift >= LATE_MS && !callback.count)
         late.push({ type: 'late', start: start - drift, end: start, color: 'late', tick, callback });
     }
   }
@@ -93,7 +94,7 @@ export function layOut(ticks) {
     ...group('Waiting', [waits]),
     ...group('Phases', [work]),
     ...group('Callbacks', pack(callbacks, MAX_CALLBACK_ROWS)),
-    ...group('Late timers', pack(late, MAX_LATE_ROWS)),
+    ...group('Late timers', pack(gather(late), MAX_LATE_ROWS)),
   ];
 }
 
@@ -125,6 +126,29 @@ function working(tick) {
 }
 
 /**
+ * Makes one span of a function's timers that were overdue together, so that a pile of them does not hide the others.
+ * @param {Span[]} late
+ */
+function gather(late) {
+  /** @type {Map<number | undefined, Span>} */
+  const open = new Map();
+  /** @type {Span[]} */
+  const spans = [];
+  for (const span of late.sort((a, b) => a.start - b.start)) {
+    const pile = open.get(span.callback?.site);
+    if (!pile || pile.end <= span.start) {
+      open.set(span.callback?.site, span);
+      spans.push(span);
+      continue;
+    }
+    pile.timers = (pile.timers ?? 1) + 1;
+    pile.end = Math.max(pile.end, span.end);
+    if (span.end - span.start > (pile.callback?.drift_ms ?? 0)) [pile.callback, pile.tick] = [span.callback, span.tick];
+  }
+  return spans;
+}
+
+/**
  * Puts each span in the first row with room, which nests a callback under the one that it is inside.
  * @param {Span[]} spans
  * @param {number} maxRows
@@ -141,7 +165,7 @@ function pack(spans, maxRows) {
       const last = row[row.length - 1];
       before[row.length] += Math.max(span.end - last.end, 0);
       last.end = Math.max(last.end, span.end);
-      last.others = (last.others ?? 0) + 1;
+      last.others = (last.others ?? (last.timers ?? 1) - 1) + (span.timers ?? 1);
     }
   }
   return tracks;
@@ -152,13 +176,16 @@ function pack(spans, maxRows) {
  * @param {Span} span
  * @param {Timeline['sites']} sites
  */
-export function labelOf({ type, tick, phase, callback, others, start, end }, sites) {
+export function labelOf({ type, tick, phase, callback, timers, others, start, end }, sites) {
   if (others) return count(others + 1, type === 'late' ? 'more late timer' : 'more callback');
   if (type === 'tick') return `tick ${tick.number}`;
   if (type === 'wait') return `idle in poll · ${duration(end - start)}`;
   if (!callback) return phase ?? '';
   const site = sites[callback.site ?? 0];
-  if (type === 'late') return `${site ? functionName(site) : 'timer'} · ${duration(end - start)} late`;
+  if (type === 'late') {
+    const several = timers ? ` ×${count(timers)} · up to` : ' ·';
+    return `${site ? functionName(site) : 'timer'}${several} ${duration(callback.drift_ms ?? 0)} late`;
+  }
   const name = `${callback.kind}${site ? ` ${functionName(site)}` : ''}`;
   return `${name}${callback.count ? ` ×${count(callback.count)}` : ''} · ${duration(callback.total_ms ?? end - start)}`;
 }

@@ -2,7 +2,7 @@
 
 import { isReport } from '../data.js';
 import { attrs, button, el, patch } from '../dom.js';
-import { clock, count, duration, loopName } from '../format.js';
+import { clock, count, duration, loopName, siteText } from '../format.js';
 import { card, empty, jaegerLink, link, workloadURL } from '../parts.js';
 import { Lanes, MAP_HEIGHT } from './lanes.js';
 import { describe, layOut, PHASES } from './spans.js';
@@ -90,6 +90,7 @@ export class TimelineCard {
       const start = millisBetween(timeline.origin, stall.started_at);
       const end = start + stall.length_ms;
       lanes.stall = [start, end];
+      lanes.caption = `No poll for ${duration(stall.length_ms)}${stall.culprit ? ` · ${siteText(stall.culprit)}` : ''}`;
       lanes.whole = [Math.min(first, start), Math.max(last, end)];
       this.#home = [start - stall.length_ms / 5, end + stall.length_ms / 5];
     }
