@@ -43,13 +43,12 @@ class BusyGauge {
     const state = Atomics.load(ints, Int.State);
     const start = floats[Float.StretchStart];
 
-    if (state === State.Starting) {
-      this.since = start;
-    } else if (doing === Doing.Polling || state === State.Waiting) {
+    if (doing === Doing.Polling || state === State.Waiting) {
       floats[Float.SeenIdle] = time;
       floats[Float.SeenBusy] = this.since = this.#unseen = 0;
     } else if (
       state === State.Inside ||
+      state === State.Starting ||
       (state === State.Polled && doing !== Doing.Unknown && start >= floats[Float.SeenIdle])
     ) {
       this.since = start;

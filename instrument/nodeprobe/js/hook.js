@@ -7,15 +7,20 @@ const prototype = Object.getPrototypeOf(createHook({}));
 const { enable, disable } = prototype;
 
 /** An earlier preload's hook shows in the symbols that it puts on promises. */
-let foreign = Object.getOwnPropertySymbols(Promise.resolve()).length > 0;
+const preloaded = Object.getOwnPropertySymbols(Promise.resolve()).length > 0;
+const programHooks = new Set();
 prototype.enable = function () {
-  foreign = true;
+  programHooks.add(this);
   return enable.call(this);
 };
+prototype.disable = function () {
+  programHooks.delete(this);
+  return disable.call(this);
+};
 
-/** Whether the program has used async hooks, as AsyncLocalStorage does before Node 24. */
+/** Whether the program uses async hooks, as AsyncLocalStorage does before Node 24. */
 function programHasHooks() {
-  return foreign;
+  return preloaded || programHooks.size > 0;
 }
 
 /**
@@ -25,7 +30,7 @@ function programHasHooks() {
 function enableHook(callbacks, trackPromises) {
   const hook = createHook(/** @type {typeof callbacks} */ ({ ...callbacks, trackPromises }));
   const [major, minor] = process.versions.node.split('.').map(Number);
-  if (trackPromises || foreign || major > 25 || (major === 24 && minor >= 14)) {
+  if (trackPromises || programHasHooks() || major > 25 || (major === 24 && minor >= 14)) {
     enable.call(hook);
   } else {
     // This Node ignores trackPromises. Nobody else needs the promise hooks that it is about to install.

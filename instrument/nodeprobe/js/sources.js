@@ -9,10 +9,11 @@ const { attempt } = require('./task.js');
 /** A script or source map above this size is not read. */
 const MAX_FILE_BYTES = 64 << 20;
 /** How much text is kept, in characters, and how many parsed source maps and findings. */
-const CACHED_TEXT = 2 << 20;
+const CACHED_TEXT = 4 << 20;
 const CACHED_MAPS = 256;
 const CACHED_ANSWERS = 8192;
-/** How many files are searched for a function. */
+/** How many files, and characters of them, are searched for a function. They fit the cache. */
+const MAX_SEARCHED_TEXT = 3 << 20;
 const MAX_SEARCHED_FILES = 2000;
 
 const RELATIVE_IMPORT = /(?:from|import|require)\s*\(?\s*['"](\.{1,2}\/[^'"\n]*)['"]/g;
@@ -125,8 +126,10 @@ class Sources {
 
   /** The program's files, with those that they import. */
   *#ownFiles() {
+    let length = 0;
     for (const file of this.#files) {
       yield file;
+      if ((length += this.#text(file).length) > MAX_SEARCHED_TEXT) return;
       if (this.#followed.has(file)) continue;
       this.#followed.add(file);
       for (const [, specifier] of this.#text(file).matchAll(RELATIVE_IMPORT)) {

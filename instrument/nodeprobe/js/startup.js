@@ -2,28 +2,31 @@
 // are read over many passes of the loop, and run in the callback of the last read.
 'use strict';
 
+const { isMainThread } = require('node:worker_threads');
 const { Float } = require('./shared.js');
 const { shared } = require('./ring.js');
 const ticks = require('./ticks.js');
 
-/** What the module loader waits for: files, or the thread that runs loader hooks. */
-const LOADER_RESOURCES = ['FSReqPromise', 'CloseReq', 'MessagePort'];
-
 const { getActiveResourcesInfo } = process;
 let programRan = false;
 
+/** Whether the module loader may be waiting for this: a file, or the thread that runs loader hooks. @param {string} type */
+function isLoaders(type) {
+  return (
+    type === 'FSReqPromise' || type === 'CloseReq' || (type === 'MessagePort' && isMainThread && !process.mainModule)
+  );
+}
+
 /** Notes who has started some asynchronous work. @param {NodeJS.CallSite[]} stack @param {boolean} byProgram */
 function noteWork(stack, byProgram) {
-  if (stack.some((frame) => frame.getFileName()?.startsWith('node:internal/modules/esm/load'))) {
-    if (!byProgram) programRan = false;
-  }
   if (byProgram) programRan = true;
+  else if (stack.some((frame) => frame.getFileName()?.startsWith('node:internal/modules/esm/load'))) programRan = false;
 }
 
 /** Whether the program is still starting. If it has just finished, this begins tick 1. @param {number} time */
 function continues(time) {
   if (ticks.loop.stage !== ticks.Stage.Startup) return false;
-  if (!programRan && getActiveResourcesInfo().some((type) => LOADER_RESOURCES.includes(type))) return true;
+  if (!programRan && getActiveResourcesInfo().some(isLoaders)) return true;
   shared.floats[Float.LastSeen] = time;
   ticks.nextTick();
   ticks.rest(time);
