@@ -176,15 +176,16 @@ func (q *inquiry) judge(st *Stall, threshold time.Duration, guess bool) {
 // shape tells one slow callback from many quick ones, and returns those to blame.
 func (q *inquiry) shape(length time.Duration) (Cause, share) {
 	w := &q.work
-	switch recorded := w.tasks.time + w.jobs.time; {
+	// A source that hints has not reported the callbacks one by one, whatever else it has reported.
+	switch {
+	case q.hint != nil && isJob(q.hint.kind):
+		return CauseMicrotaskStarvation, share{count: q.hint.count}
+	case q.hint != nil:
+		return CauseManyCallbacks, share{count: q.hint.count}
 	case 2*w.longest.time >= length:
 		return CauseJavaScript, w.longest
-	case 2*recorded < length && q.hint == nil:
+	case 2*(w.tasks.time+w.jobs.time) < length:
 		return CauseJavaScript, share{count: 1}
-	case 2*recorded < length && isJob(q.hint.kind):
-		return CauseMicrotaskStarvation, share{count: q.hint.count}
-	case 2*recorded < length:
-		return CauseManyCallbacks, share{count: q.hint.count}
 	case w.jobs.time >= w.tasks.time && w.jobs.count >= starvingJobs*w.tasks.count && w.jobs.count >= manyCallbacks:
 		return CauseMicrotaskStarvation, q.largestShare()
 	case w.tasks.count+w.jobs.count >= manyCallbacks:
