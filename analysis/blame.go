@@ -168,8 +168,10 @@ func (q *inquiry) judge(st *Stall, threshold time.Duration, guess bool) {
 	if st.Stack = q.heaviestStack(); st.Stack == nil && st.Callback != nil && (guess || st.Count > 1) {
 		st.Stack = []*Site{st.Callback}
 	}
-	if st.Stack != nil {
+	if st.Stack != nil && st.Stack[0].File != "" {
 		st.Culprit = st.Stack[0]
+	} else {
+		st.Stack = nil
 	}
 }
 

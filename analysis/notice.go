@@ -87,6 +87,9 @@ func counted(n int) string {
 }
 
 func mention(site *Site) string {
+	if site.File == "" {
+		return site.Function
+	}
 	place := fmt.Sprintf("%s:%d", path.Base(site.File), site.Line)
 	if site.Function == "" {
 		return place

@@ -176,7 +176,11 @@ func (s *Source) defineSite(r *record.Record, payload []byte) error {
 	}
 	name, file, _ := record.Text(payload)
 	site := Site{Function: record.Cut(name, record.MaxName), File: record.Cut(file, record.MaxPath), Line: int(min(r.A, 1<<31))}
-	s.sites = setAt(s.sites, r.ID, &function{site: s.workload.intern(site)})
+	var f *function
+	if name != "" || file != "" {
+		f = &function{site: s.workload.intern(site)}
+	}
+	s.sites = setAt(s.sites, r.ID, f)
 	return nil
 }
 

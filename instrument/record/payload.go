@@ -13,16 +13,16 @@ type Site struct {
 	Line     int    `json:"line"`
 }
 
-// Location is "file:line".
-func (s Site) Location() string { return fmt.Sprintf("%s:%d", s.File, s.Line) }
-
-// String is "function file:line", or the location alone for a function with no name.
-func (s Site) String() string {
-	if s.Function == "" {
-		return s.Location()
+// Location is "file:line", or empty for a function whose source was not found.
+func (s Site) Location() string {
+	if s.File == "" {
+		return ""
 	}
-	return s.Function + " " + s.Location()
+	return fmt.Sprintf("%s:%d", s.File, s.Line)
 }
+
+// String is "function file:line", or as much of that as is known.
+func (s Site) String() string { return strings.TrimSpace(s.Function + " " + s.Location()) }
 
 // HasPayload reports whether records of this type are followed by B bytes.
 func (t Type) HasPayload() bool { return t >= TypeSite }
