@@ -32,6 +32,8 @@ func (r *runtime) installGlobals() {
 		}
 	}
 	r.installStacks()
+	r.limitJSONDepth()
+	r.limitDelegationDepth()
 
 	r.method(scope, "binding", func(call goja.FunctionCall) goja.Value { return r.binding(call.Argument(0).String()) })
 	must(global.Set("queueMicrotask", r.method(scope, "queueMicrotask", r.queueMicrotask)))

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loopscope/loopscope/instrument"
+	"github.com/loopscope/loopscope/instrument/record"
 	"github.com/loopscope/loopscope/jsrt"
 )
 
@@ -21,9 +23,23 @@ func TestMain(m *testing.M) {
 		if err != nil {
 			panic(err)
 		}
-		os.Exit(jsrt.Run(jsrt.Config{File: os.Args[1], Args: os.Args[2:], Semantics: semantics}))
+		config := jsrt.Config{File: os.Args[1], Args: os.Args[2:], Semantics: semantics}
+		if os.Getenv(record.EnvSocket) != "" {
+			config.Trace = &instrument.Config{}
+		}
+		os.Exit(jsrt.Run(config))
 	}
 	os.Exit(m.Run())
+}
+
+// patience is how long a test waits for what should take a moment.
+const patience = 2 * time.Minute
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 type outcome struct {
@@ -33,7 +49,7 @@ type outcome struct {
 
 // command prepares a program that is killed if it hangs.
 func command(t *testing.T, program string, args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.WaitDelay = 10 * time.Second
@@ -61,8 +77,6 @@ func outcomeOf(t *testing.T, cmd *exec.Cmd) outcome {
 func write(t testing.TB, name, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	check(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }

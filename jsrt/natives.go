@@ -60,6 +60,23 @@ func (r *runtime) watchSlowNatives() {
 	watchAll(r.lookup("Uint8Array.prototype").Prototype(), nil, "sort", "toSorted")
 }
 
+// limitDelegationDepth stops endless recursion through yield*, which deepens Go's stack but not goja's.
+func (r *runtime) limitDelegationDepth() {
+	generator, err := r.vm.RunScript(mainFile, "(function*(){}).prototype")
+	must(err)
+	depth := 0
+	r.wrapNative(generator.ToObject(r.vm).Get("next"), func(next peek.Native) peek.Native {
+		return func(call goja.FunctionCall) goja.Value {
+			if depth == maxCallDepth {
+				panic(r.overflowError())
+			}
+			depth++
+			defer func() { depth-- }()
+			return next(call)
+		}
+	})
+}
+
 // limitJSONDepth turns text that would overflow Go's stack into an error that the program can catch.
 func (r *runtime) limitJSONDepth() {
 	r.wrapNative(r.lookup("JSON.parse"), func(parse peek.Native) peek.Native {

@@ -220,5 +220,5 @@ func (r promiseTracker) Resumed(grabbed any) {
 	r.beginNested(reaction.settledLabel())
 }
 
-// Exited leaves the span to runJobs, since goja does not call it after a stack overflow.
+// Exited leaves the span and the context to runJobs, since the job has yet to resolve its promise.
 func (promiseTracker) Exited() {}

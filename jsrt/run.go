@@ -72,6 +72,7 @@ type runtime struct {
 func Run(config Config) (exitCode int) {
 	config.Stdout = cmp.Or[io.Writer](config.Stdout, os.Stdout)
 	config.Stderr = cmp.Or[io.Writer](config.Stderr, os.Stderr)
+	paceCollector()
 	r := &runtime{config: config, policy: policies[config.Semantics]}
 
 	// The program gets a goroutine so that process.exit can end it from any depth without running JavaScript.
@@ -97,13 +98,12 @@ func (r *runtime) run() {
 	r.vm.SetMaxCallStackSize(maxCallDepth)
 	r.peek = peek.New(r.vm)
 	r.functionCall = *r.peek.Native(r.lookup("Function.prototype.call"))
-	r.limitJSONDepth()
 	r.startTracing()
 	r.startSignals()
 
 	// goja runs promise jobs when its outermost call returns. The whole program
 	// runs inside this one, which never does, so jobs run only when drain says so.
-	_ = r.vm.Set("main", r.main) // The global object is still plain.
+	r.makeOverflowCatchable(r.method(r.vm.GlobalObject(), "main", r.main))
 	_, err = r.vm.RunScript(mainFile, "main()")
 	r.fail(err)
 }

@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"github.com/dop251/goja"
-
-	"github.com/loopscope/loopscope/jsrt/internal/peek"
 )
 
 // The exit codes that Node gives a meaning to.
@@ -25,8 +23,9 @@ type thrown struct {
 // try runs code and returns what it throws, if anything.
 func (r *runtime) try(code func()) (t *thrown) {
 	defer func() {
+		// A panic that is no JavaScript value is a fault in goja or in a native, and JavaScript cannot catch it.
 		if cause := recover(); cause != nil {
-			t = r.recovered(cause)
+			t = &thrown{value: r.errorValue(fmt.Errorf("loopscope's runtime failed: %v; `loopscope exec` runs the program on Node", cause))}
 		}
 	}()
 	if exception := r.vm.Try(code); exception != nil {
@@ -35,15 +34,21 @@ func (r *runtime) try(code func()) (t *thrown) {
 	return nil
 }
 
-// recovered makes an error of a panic that JavaScript cannot catch.
-func (r *runtime) recovered(cause any) *thrown {
-	overflow, ok := cause.(*goja.StackOverflowError)
-	if !ok {
-		return &thrown{value: r.errorValue(fmt.Errorf("loopscope's runtime failed: %v; `loopscope exec` runs the program on Node", cause))}
-	}
-	err := r.newError("RangeError", "Maximum call stack size exceeded")
-	r.setStack(err, peek.FromStack(nil, overflow.Stack()))
-	return &thrown{err, overflow.Stack()}
+// makeOverflowCatchable makes endless recursion throw a RangeError, as in Node. goja's own error cannot be
+// caught, and unwinding it through native frames takes time that is quadratic in the depth: half a minute.
+// Just before it throws, goja asks each native function on the stack for its name, and outermost always is one.
+func (r *runtime) makeOverflowCatchable(outermost *goja.Object) {
+	name := r.vm.ToValue(func(goja.FunctionCall) goja.Value {
+		if r.peek.Overflowing(maxCallDepth) {
+			panic(r.overflowError())
+		}
+		return goja.Undefined()
+	})
+	must(outermost.DefineAccessorProperty("name", name, nil, goja.FLAG_FALSE, goja.FLAG_FALSE))
+}
+
+func (r *runtime) overflowError() *goja.Object {
+	return r.newError("RangeError", "Maximum call stack size exceeded")
 }
 
 // guard runs code and reports whether it returned. What it throws is uncaught.

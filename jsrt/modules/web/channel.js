@@ -111,7 +111,8 @@ class MessagePort extends EventTarget {
   }
 
   ref() {
-    if (!this.#closed) this.#release ??= hold();
+    // A script for a browser never closes its ports, and must still end.
+    if (!this.#closed && !binding('process').isWorker) this.#release ??= hold();
   }
 
   unref() {
