@@ -49,7 +49,18 @@ exports.enterScratchDirectory = () => {
   process.on('exit', () => fs.rmSync(directory, { recursive: true }));
 };
 
-exports.openDescriptors = () => fs.readdirSync('/proc/self/fd').length;
+// Node sets a spare descriptor aside when it first opens a pipe. That must come before any count.
+void process.stdout;
+
+/** Leaves out the runtime's own pollers, which it opens when it sees fit. */
+exports.openDescriptors = () =>
+  fs.readdirSync('/proc/self/fd').filter((fd) => {
+    try {
+      return !/eventpoll|eventfd|timerfd|io_uring/.test(fs.readlinkSync(`/proc/self/fd/${fd}`));
+    } catch {
+      return false; // It was the listing's own.
+    }
+  }).length;
 
 /** A seeded source of whole numbers below a limit. */
 exports.seeded = (seed) => (limit) => (seed = (seed * 48271) % 2147483647) % limit;
