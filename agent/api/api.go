@@ -50,7 +50,7 @@ func statusOf(err error) int {
 // Handler serves the viewer at /, the API under /api/ and profiles under /debug/pprof/.
 func Handler(c Config) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("/api/workloads", document(func(*http.Request) (any, error) { return c.overview(), nil }))
+	mux.Handle("/api/workloads", document(func(*http.Request) (any, error) { return c.overview(lastMinute), nil }))
 	mux.Handle("/api/stalls", document(func(*http.Request) (any, error) { return c.stalls(), nil }))
 	for suffix, view := range workloadViews {
 		mux.Handle("/api/workloads/{workload}"+suffix, document(func(r *http.Request) (any, error) {
@@ -92,7 +92,7 @@ func Handler(c Config) http.Handler {
 
 // workloadViews are the documents of a workload that take no parameter, by the end of their path.
 var workloadViews = map[string]func(*analysis.Workload) any{
-	"":           func(w *analysis.Workload) any { return newWorkload(w) },
+	"":           func(w *analysis.Workload) any { return newWorkload(w, lastMinute) },
 	"/series":    func(w *analysis.Workload) any { return each(w.Series(), newPoint) },
 	"/stalls":    func(w *analysis.Workload) any { return each(w.Stalls(), newStall) },
 	"/callbacks": func(w *analysis.Workload) any { return each(w.HotCallbacks(), newHotCallback) },
@@ -119,8 +119,8 @@ var stallViews = map[string]func(w *analysis.Workload, id string) (any, bool){
 	},
 }
 
-func (c Config) overview() Overview {
-	workloads := each(c.Workloads(), newWorkload)
+func (c Config) overview(period load) Overview {
+	workloads := each(c.Workloads(), func(w *analysis.Workload) Workload { return newWorkload(w, period) })
 	slices.SortFunc(workloads, func(a, b Workload) int { return cmp.Compare(a.Name, b.Name) })
 	return Overview{Version: c.Version, Now: time.Now(), JaegerURL: strings.TrimRight(c.JaegerURL, "/"), Workloads: workloads}
 }

@@ -249,6 +249,16 @@ func TestAWaitEndsWithItsClient(t *testing.T) {
 	}
 }
 
+func TestAReportRemembersTheWholeRun(t *testing.T) {
+	c := stalled(t)
+	for i := range 100 {
+		c.Workloads()[1].Advance(time.Now().Add(time.Duration(i) * time.Second))
+	}
+	if live, report := c.overview(lastMinute).Workloads[0], c.overview(wholeRun).Workloads[0]; live.LagMax != 0 || report.LagMax != 300 || report.Utilization < 0.1 {
+		t.Errorf("100 s after a stall of 300 ms, live: %+v, in a report: %+v", live, report)
+	}
+}
+
 func TestReportIsOneFile(t *testing.T) {
 	var page strings.Builder
 	if err := WriteReport(&page, stalled(t)); err != nil {

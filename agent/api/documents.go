@@ -25,7 +25,7 @@ type Overview struct {
 	Workloads []Workload `json:"workloads"`
 }
 
-// Workload is the present state of a workload. Lag and utilisation cover the last minute.
+// Workload is the present state of a workload. Lag and utilisation cover the last minute, or in a report all its life.
 type Workload struct {
 	Name        string  `json:"name"`
 	Up          bool    `json:"up"`
@@ -116,17 +116,29 @@ func each[From, To any](list []From, convert func(From) To) []To {
 	return out
 }
 
-func newWorkload(w *analysis.Workload) Workload {
+// load picks the lag and the utilisation that stand for a workload.
+type load func(*analysis.Metrics) (*analysis.Distribution, float64)
+
+func lastMinute(m *analysis.Metrics) (*analysis.Distribution, float64) {
+	return &m.RecentLag, m.RecentUtilization
+}
+
+func wholeRun(m *analysis.Metrics) (*analysis.Distribution, float64) {
+	return &m.Lag, float64(m.Busy) / float64(max(m.Busy+m.Idle, 1))
+}
+
+func newWorkload(w *analysis.Workload, period load) Workload {
 	m, series := w.Metrics(), w.Series()
+	lag, utilization := period(m)
 	out := Workload{
 		Name:        w.Name(),
 		Up:          len(m.Loops) > 0,
 		Loops:       each(m.Loops, newLoop),
 		Threshold:   millis(w.Threshold()),
-		LagP50:      millis(m.RecentLag.Quantile(0.5)),
-		LagP99:      millis(m.RecentLag.Quantile(0.99)),
-		LagMax:      millis(m.RecentLag.Max()),
-		Utilization: m.RecentUtilization,
+		LagP50:      millis(lag.Quantile(0.5)),
+		LagP99:      millis(lag.Quantile(0.99)),
+		LagMax:      millis(lag.Max()),
+		Utilization: utilization,
 		LagHistory:  each(series[max(len(series)-historyPoints, 0):], func(p analysis.Point) Millis { return millis(p.LagMax) }),
 		Blocked:     millis(m.Blocked),
 		Startup:     millis(m.Startup),

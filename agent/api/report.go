@@ -20,7 +20,7 @@ const reportBudget = 4 << 20
 // WriteReport writes the viewer and all that it would ask the API for as one HTML page.
 func WriteReport(w io.Writer, c Config) error {
 	r := report{documents: map[string][]byte{}}
-	r.add("workloads", c.overview())
+	r.add("workloads", c.overview(wholeRun))
 	r.add("stalls", c.stalls())
 	now := time.Now()
 	for _, workload := range c.Workloads() {

@@ -1,5 +1,6 @@
 // A workload's series over time, a bar a second, with its stalls marked.
 
+import { isReport } from '../data.js';
 import { el } from '../dom.js';
 import { causes, clock, duration, noCulprit, siteText } from '../format.js';
 import { card, stallURL } from '../parts.js';
@@ -12,7 +13,7 @@ import { factSheet, legendKey, roundStep, showTooltip, Surface } from './surface
 
 const [LEFT, RIGHT, TOP, BOTTOM] = [58, 16, 22, 24];
 const PERIOD_MS = 1000;
-const SHORTEST_MS = 30_000;
+const SHORTEST_MS = isReport ? 3000 : 30_000;
 
 export class Chart {
   /** @type {{time: number, values: number[]}[]} */
@@ -146,7 +147,7 @@ export class Chart {
   /** @param {number} floor */
   #paintTimes(floor) {
     const least = ((this.#to - this.#from) / 1000 / (this.surface.width - LEFT)) * 90;
-    const step = 1000 * ([5, 10, 15, 30, 60, 120, 300].find((s) => s >= least) ?? 60 * roundStep(least / 60));
+    const step = 1000 * ([1, 2, 5, 10, 15, 30, 60, 120, 300].find((s) => s >= least) ?? 60 * roundStep(least / 60));
     for (let time = Math.ceil(this.#from / step) * step; time < this.#to; time += step) {
       const x = this.#x(time);
       if (x < this.surface.width - 30) this.surface.text(clock(time), 'muted', x, floor + 13, Infinity, 'center');

@@ -1,6 +1,6 @@
 // All workloads at once.
 
-import { get } from '../data.js';
+import { get, isReport } from '../data.js';
 import { el, patch, svg } from '../dom.js';
 import { causes, count, duration, noCulprit, percent } from '../format.js';
 import { card, empty, link, meter, siteLabel, spotlight, stallURL, statePill, table, when } from '../parts.js';
@@ -22,7 +22,11 @@ export function overviewView() {
         element,
         el('h1', 'Overview'),
         spotlight(stalls, overview) ?? calm(stalls),
-        card('Workloads', 'Lag and utilisation over the last minute', workloadTable(overview)),
+        card(
+          'Workloads',
+          `Lag and utilisation over the ${isReport ? 'whole run' : 'last minute'}`,
+          workloadTable(overview),
+        ),
         stalls.length > 0 && card('Culprits', 'Recent stalls, added up by line', culpritTable(stalls, overview)),
       );
     },
