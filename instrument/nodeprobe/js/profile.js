@@ -12,6 +12,7 @@ const { toPath } = require('./sources.js');
 
 /** A sample counts for no more than this many intervals, as the process may have been stopped before it. */
 const LONGEST_SAMPLE = 5;
+const LONGEST_PAUSE_SAMPLE = 1.25;
 /** V8 files time outside JavaScript under these, whether or not the loop was waiting. */
 const NOT_WORK = new Set(['(root)', '(idle)', '(program)']);
 /** The functions of Node's that call a callback. */
@@ -178,8 +179,10 @@ function samplesOf({ startTime, samples = [], timeDeltas = [] }, tree, { origin,
     if (!node || NOT_WORK.has(node.callFrame.functionName)) return;
     if (node.callFrame.functionName === '(garbage collector)') {
       const last = pauses.at(-1);
-      if (last?.to === from && time > from) last.to = time;
-      else if (time > from) pauses.push({ from, to: time });
+      // On a crowded machine, a late sample tends to come when the thread yields to its collectors.
+      const began = Math.max(from, time - interval * LONGEST_PAUSE_SAMPLE);
+      if (last?.to === began && time > began) last.to = time;
+      else if (time > began) pauses.push({ from: began, to: time });
       // V8 gives a collection no stack. Like a built-in's time, it goes to the code that was running.
       node = running ?? node;
     }
