@@ -20,7 +20,8 @@ const (
 )
 
 // inFlight is how long the records of a second that has ended may take to arrive.
-const inFlight = 200 * time.Millisecond
+// The Node probe sends a busy loop's samples once a second.
+const inFlight = 1250 * time.Millisecond
 
 // download is a handler that answers with a pprof file.
 type download func(*http.Request) ([]analysis.Profile, error)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+	"golang.org/x/crypto/bcrypt"
 
 	"github.com/loopscope/loopscope/agent/api"
 	"github.com/loopscope/loopscope/e2e/internal/harness"
@@ -137,6 +139,24 @@ func TestEmptyThenDisconnectedThenBack(t *testing.T) {
 	harness.Start(t, harness.Command{Args: []string{"demo", "--listen", strings.TrimPrefix(agent.URL, "http://"), "--socket", agent.Socket}})
 	b.see("main", "healthy")
 	b.until(`document.querySelector('#notice').innerText === ''`)
+}
+
+func TestBehindAPassword(t *testing.T) {
+	b := startBrowser(t)
+	hash, err := bcrypt.GenerateFromPassword([]byte("secret"), bcrypt.MinCost)
+	harness.Must(t, err)
+	webConfig := harness.WriteFile(t, t.TempDir(), "web.yml", fmt.Sprintf("basic_auth_users: {me: %q}", hash))
+	address := harness.FreeAddress(t)
+	harness.Start(t, harness.Command{Args: []string{"demo", "--listen", address, "--socket", filepath.Join(harness.TempDir(t), "agent.sock"), "--web-config", webConfig}})
+	harness.Eventually(t, "the agent to ask for a password", func() bool {
+		status, _ := harness.Get("http://" + address + "/api/workloads")
+		return status == http.StatusUnauthorized
+	})
+	b.open("http://me:secret@" + address)
+	b.see("main", "healthy")
+	if top := harness.Run(t, harness.Command{Args: []string{"top", "me@" + address}, Env: []string{"LOOPSCOPE_PASSWORD=secret"}}); !strings.Contains(top.Stdout, "healthy") {
+		t.Errorf("top: %+v", top)
+	}
 }
 
 func TestAStallInProgress(t *testing.T) {
