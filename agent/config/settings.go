@@ -190,7 +190,7 @@ func parseURL(text string) (string, error) {
 	}
 	u, err := url.Parse(text)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-		return "", errors.New("this is not an HTTP URL; write http://HOST:PORT/... or https://HOST/...")
+		return "", errors.New("this is not an HTTP URL; write http://HOST:PORT/PATH or https://HOST/PATH")
 	}
 	return text, nil
 }

@@ -122,7 +122,7 @@ func (w Workload) Program() (string, error) {
 
 func (f *file) workloads(c *Config, key string, list *yaml.Node) {
 	if list.Kind != yaml.SequenceNode {
-		f.fail(key, list, errors.New("expected a list; begin each workload with - name:"))
+		f.fail(key, list, errors.New("expected a list; begin each workload with a dash"))
 		return
 	}
 	for _, n := range list.Content {

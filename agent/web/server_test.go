@@ -1,6 +1,8 @@
 package web
 
 import (
+	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -93,5 +95,27 @@ func TestPasswordsAreRequired(t *testing.T) {
 	}
 	if _, err := Listen(s.Addresses(), ""); err == nil || !strings.Contains(err.Error(), "already in use") {
 		t.Errorf("a second listener: %v", err)
+	}
+}
+
+func TestTLS(t *testing.T) {
+	// httptest has a certificate for 127.0.0.1, and a client that trusts it.
+	lender := httptest.NewTLSServer(nil)
+	defer lender.Close()
+	key, _ := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
+	s, err := Listen([]string{"127.0.0.1:0"}, webConfig(t, fmt.Sprintf("tls_server_config: {cert: %q, key: %q, min_version: TLS13}",
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	s.Route(routes(Access{}))
+	s.Serve(slog.New(slog.DiscardHandler))
+	response, err := lender.Client().Get(s.URL())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _ = response.Body.Close(); response.StatusCode != http.StatusOK || response.TLS == nil {
+		t.Errorf("%s answered %s", s.URL(), response.Status)
 	}
 }
