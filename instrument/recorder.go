@@ -93,20 +93,20 @@ func (r *Recorder) Startup() {
 	r.locked = true
 	now := loopcore.Now()
 	r.enter(startingUp, now)
-	r.ring.put(record.Record{Type: record.TypeTick, Time: now})
+	r.ring.put(record.Head(record.TypeTick), now, 0, 0)
 }
 
 func (r *Recorder) enter(state runState, now time.Duration) {
 	r.state = state
 	r.thread.Store(int32(unix.Gettid()))
-	r.busySince.Store(int64(now))
+	publish(&r.busySince, int64(now))
 }
 
 // Tick implements [loopcore.Observer].
 func (r *Recorder) Tick(now time.Duration) {
 	r.tick++
 	r.callbacks = 0
-	r.ring.put(record.Record{Type: record.TypeTick, Time: now, A: r.tick})
+	r.ring.put(record.Head(record.TypeTick), now, r.tick, 0)
 	if r.state != running {
 		r.enter(running, now)
 	}
@@ -115,22 +115,22 @@ func (r *Recorder) Tick(now time.Duration) {
 // Stop implements [loopcore.Observer].
 func (r *Recorder) Stop(now time.Duration) {
 	r.state = stopped
-	r.ring.put(record.Record{Type: record.TypeStop, Time: now})
-	r.busySince.Store(0)
+	r.ring.put(record.Head(record.TypeStop), now, 0, 0)
+	publish(&r.busySince, 0)
 }
 
 // PollEnter implements [loopcore.Observer].
 func (r *Recorder) PollEnter(now, timeout time.Duration) {
-	r.ring.put(record.Record{Type: record.TypePollEnter, Time: now, A: uint64(timeout)})
+	r.ring.put(record.Head(record.TypePollEnter), now, uint64(timeout), 0)
 	if timeout != 0 {
-		r.busySince.Store(0)
+		publish(&r.busySince, 0)
 	}
 }
 
 // PollReturn implements [loopcore.Observer].
 func (r *Recorder) PollReturn(now time.Duration, events int) {
-	r.busySince.Store(int64(now))
-	r.ring.put(record.Record{Type: record.TypePollReturn, Time: now, A: uint64(events)})
+	publish(&r.busySince, int64(now))
+	r.ring.put(record.Head(record.TypePollReturn), now, uint64(events), 0)
 }
 
 // Begin implements [loopcore.Observer].
@@ -139,14 +139,11 @@ func (r *Recorder) Begin(now time.Duration, phase loopcore.Phase, label loopcore
 		return
 	}
 	if r.state == stopped && r.depth == 1 { // an exit handler, say
-		r.busySince.Store(int64(now))
+		publish(&r.busySince, int64(now))
 	}
 	r.callbacks++
 	r.open[r.depth-1] = r.callbacks
-	r.ring.put(record.Record{
-		Type: record.TypeBegin, Kind: label.Kind, Phase: phase, ID: label.Site, Time: now,
-		A: label.ScheduledBy, B: record.Pair(label.ScheduledAt, r.callbacks),
-	})
+	r.ring.put(record.TypeBegin.Head(label.Kind, phase, 0, label.Site), now, label.ScheduledBy, record.Pair(label.ScheduledAt, r.callbacks))
 }
 
 // End implements [loopcore.Observer].
@@ -157,7 +154,7 @@ func (r *Recorder) End(now time.Duration) {
 	if r.depth--; r.depth >= record.MaxDepth {
 		return
 	}
-	r.ring.put(record.Record{Type: record.TypeEnd, Time: now})
+	r.ring.put(record.Head(record.TypeEnd), now, 0, 0)
 	if r.state == stopped && r.depth == 0 {
 		r.Stop(now)
 	}
@@ -165,7 +162,7 @@ func (r *Recorder) End(now time.Duration) {
 
 // Due implements [loopcore.Observer].
 func (r *Recorder) Due(due, delay time.Duration) {
-	r.ring.put(record.Record{Type: record.TypeDue, A: uint64(due), B: uint64(delay)})
+	r.ring.put(record.Head(record.TypeDue), 0, uint64(due), uint64(delay))
 }
 
 // Worked implements [loopcore.Observer].
@@ -186,7 +183,7 @@ func (r *Recorder) Current() uint64 {
 func (r *Recorder) Site(site record.Site) uint32 { return r.sites.intern(site, callbackSites) }
 
 // Name changes the function of the innermost open callback.
-func (r *Recorder) Name(site uint32) { r.ring.put(record.Record{Type: record.TypeName, ID: site}) }
+func (r *Recorder) Name(site uint32) { r.ring.put(record.TypeName.Head(0, 0, 0, site), 0, 0, 0) }
 
 // Throw marks the innermost open callback as failed.
 func (r *Recorder) Throw(errorType, message, stack string) {

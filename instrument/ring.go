@@ -28,7 +28,7 @@ type ring struct {
 	lost      loss
 	busySince *atomic.Int64
 
-	head atomic.Uint64
+	head atomic.Int64
 	_    [64]byte // keeps the two sides' counters in different cache lines
 	tail atomic.Uint64
 
@@ -43,17 +43,17 @@ type loss struct {
 	tick             uint64 // the latest tick seen
 }
 
-func (l *loss) add(r *record.Record) {
-	switch r.Type {
+func (l *loss) add(t record.Type, a, b uint64) {
+	switch t {
 	case record.TypeTick:
 		l.ticks++
-		l.tick = r.A
+		l.tick = a
 	case record.TypeBegin:
 		l.callbacks++
 	case record.TypeGap:
-		l.ticks += uint32(r.A)
-		l.callbacks += uint32(r.A >> 32)
-		l.tick = max(l.tick, r.B)
+		l.ticks += uint32(a)
+		l.callbacks += uint32(a >> 32)
+		l.tick = max(l.tick, b)
 	}
 }
 
@@ -72,18 +72,28 @@ func (g *ring) init(busySince *atomic.Int64, watchdog *alarm) {
 	g.drained = make(chan struct{}, 1)
 }
 
-func (g *ring) put(r record.Record) {
+func (g *ring) put(head record.Head, now time.Duration, a, b uint64) {
 	if g.written+record.Size > g.limit && !g.makeRoom(record.Size) {
-		g.lost.add(&r)
+		g.lost.add(record.Type(head), a, b)
 		return
 	}
-	g.write(r)
+	head.Encode(g.slot(g.written), now, a, b)
+	g.advance(record.Size)
 }
 
+func (g *ring) slot(at uint64) *[record.Size]byte {
+	return (*[record.Size]byte)(g.data[at%ringBytes&^(record.Size-1):])
+}
+
+func (g *ring) advance(n uint64) {
+	g.written += n
+	publish(&g.head, int64(g.written))
+}
+
+// write is for news of the ring itself, for which there is always room.
 func (g *ring) write(r record.Record) {
-	r.Encode((*[record.Size]byte)(g.data[g.written%ringBytes:]))
-	g.written += record.Size
-	g.head.Store(g.written)
+	r.Encode(g.slot(g.written))
+	g.advance(record.Size)
 }
 
 func (g *ring) putBytes(b []byte) {
@@ -92,8 +102,7 @@ func (g *ring) putBytes(b []byte) {
 	}
 	n := copy(g.data[g.written%ringBytes:], b)
 	copy(g.data[:], b[n:])
-	g.written += uint64(len(b))
-	g.head.Store(g.written)
+	g.advance(uint64(len(b)))
 }
 
 // free leaves a record's room for the news that something was lost.
@@ -154,8 +163,8 @@ func (g *ring) unread(head uint64) (first, second []byte) {
 func (g *ring) discard(head uint64, lost *loss) {
 	var r record.Record
 	for at := g.tail.Load(); at < head; at += record.Size {
-		r.Decode((*[record.Size]byte)(g.data[at%ringBytes:]))
-		lost.add(&r)
+		r.Decode(g.slot(at))
+		lost.add(r.Type, r.A, r.B)
 		if r.Type.HasPayload() {
 			at += uint64(record.Padded(int(r.B)))
 		}

@@ -93,7 +93,7 @@ func (w *watchdog) pass(planned time.Duration, flushing bool) time.Duration {
 	ring := &w.recorder.ring
 	if w.link == nil {
 		if !w.connect() {
-			ring.discard(ring.head.Load(), &w.lost)
+			ring.discard(uint64(ring.head.Load()), &w.lost)
 			return w.redialAt
 		}
 		planned = loopcore.Now()
@@ -102,7 +102,7 @@ func (w *watchdog) pass(planned time.Duration, flushing bool) time.Duration {
 	// In this order, the records sent are never older than what the pulse says.
 	now := loopcore.Now()
 	busySince := min(time.Duration(w.recorder.busySince.Load()), now)
-	head := ring.head.Load()
+	head := uint64(ring.head.Load())
 
 	settings := w.link.settings
 	next := now + settings.PulseEvery()

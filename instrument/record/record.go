@@ -166,12 +166,25 @@ func (r *Record) Decode(b *[Size]byte) {
 	r.B = binary.LittleEndian.Uint64(b[24:])
 }
 
+// Head is the first eight bytes of a record.
+type Head uint64
+
+// Head starts a record of this type.
+func (t Type) Head(kind loopcore.Kind, phase loopcore.Phase, flags Flags, id uint32) Head {
+	return Head(t) | Head(kind)<<8 | Head(phase)<<16 | Head(flags)<<24 | Head(id)<<32
+}
+
+// Encode writes a record to b. Unlike a [Record], its arguments stay in registers.
+func (h Head) Encode(to *[Size]byte, time time.Duration, a, b uint64) {
+	binary.LittleEndian.PutUint64(to[0:], uint64(h))
+	binary.LittleEndian.PutUint64(to[8:], uint64(time))
+	binary.LittleEndian.PutUint64(to[16:], a)
+	binary.LittleEndian.PutUint64(to[24:], b)
+}
+
 // Encode writes the record to b.
 func (r Record) Encode(b *[Size]byte) {
-	binary.LittleEndian.PutUint64(b[0:], uint64(r.Type)|uint64(r.Kind)<<8|uint64(r.Phase)<<16|uint64(r.Flags)<<24|uint64(r.ID)<<32)
-	binary.LittleEndian.PutUint64(b[8:], uint64(r.Time))
-	binary.LittleEndian.PutUint64(b[16:], r.A)
-	binary.LittleEndian.PutUint64(b[24:], r.B)
+	r.Type.Head(r.Kind, r.Phase, r.Flags, r.ID).Encode(b, r.Time, r.A, r.B)
 }
 
 // Append adds the record to a stream.
