@@ -38,7 +38,7 @@ type stallGroup struct {
 	longest time.Duration // of those already told
 	repeats int
 	total   time.Duration
-	worst   Stall
+	worst   *stall
 }
 
 // condition is an alert that fires for as long as something holds.
@@ -92,7 +92,7 @@ func (a *alerter) stallGoesOn(st *stall) {
 		return
 	}
 	if g := a.current(&st.Stall); g == nil || st.Length >= max(repeatEscalation, 2*g.longest) {
-		st.fired = true
+		st.fired, st.linked = true, true
 		a.remember(&st.Stall)
 		a.send(stallAlert(&st.Stall, Firing))
 	}
@@ -108,8 +108,11 @@ func (a *alerter) stallSettled(st *stall) {
 	g := a.current(&st.Stall)
 	g.repeats++
 	g.total += st.Length
-	if st.Length > g.worst.Length {
-		g.worst = st.Stall
+	if g.worst == nil || st.Length > g.worst.Length {
+		if g.worst != nil {
+			g.worst.linked = false
+		}
+		g.worst, st.linked = st, true
 	}
 }
 
@@ -132,10 +135,10 @@ func (a *alerter) advance(now time.Time) {
 
 func (a *alerter) sumUp(g *stallGroup) {
 	if g.repeats > 0 {
-		a.send(repeatAlert(&g.worst, g.repeats, g.total))
+		a.send(repeatAlert(&g.worst.Stall, g.repeats, g.total))
+		g.longest = max(g.longest, g.worst.Length)
 	}
-	g.longest = max(g.longest, g.worst.Length)
-	g.repeats, g.total, g.worst = 0, 0, Stall{}
+	g.repeats, g.total, g.worst = 0, 0, nil
 }
 
 // judge looks at the period that has just ended.

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -34,6 +35,8 @@ type stall struct {
 	exported    bool
 	// announced says that the alerter knows of it, and fired that it was not held back as a repeat.
 	announced, fired bool
+	// linked says that a notice has named it, or is about to.
+	linked bool
 	// anchor is the tick whose trace the stall points to.
 	anchor uint64
 	inquiry
@@ -66,7 +69,23 @@ func (s *Source) beginStall(span Interval) {
 		st.consider(&s.evidence[i], span)
 	}
 	s.live = st
-	w.stalls = keepLast(append(w.stalls, st), maxStalls)
+	if len(w.stalls) == maxStalls {
+		i := w.leastWantedStall()
+		w.stalls = slices.Delete(w.stalls, i, i+1)
+	}
+	w.stalls = append(w.stalls, st)
+}
+
+// leastWantedStall is the oldest that is neither in progress, nor the longest,
+// nor linked from an alert. The latest few are wanted whatever they are.
+func (w *Workload) leastWantedStall() int {
+	longest := slices.MaxFunc(w.stalls, func(a, b *stall) int { return cmp.Compare(a.Length, b.Length) })
+	older := w.stalls[:maxStalls*3/4]
+	spare := func(st *stall) bool { return !st.Ongoing && st != longest }
+	if i := slices.IndexFunc(older, func(st *stall) bool { return spare(st) && !st.linked }); i >= 0 {
+		return i
+	}
+	return max(slices.IndexFunc(older, spare), 0)
 }
 
 // extendStall notes that the live stall still went on at now. The first time, that fires its alert.

@@ -274,3 +274,15 @@ func TestSustainedAlertsFireAndResolve(t *testing.T) {
 		equal(t, name+" resolved", len(alerts) == 2 && alerts[1].Status == analysis.Resolved && alerts[1].ID == alerts[0].ID, true)
 	}
 }
+
+func TestAStallThatAnAlertNamesOutlivesItsRepeats(t *testing.T) {
+	w := newWorld(t, analysis.Config{})
+	for i := range 600 {
+		w.block("rebuild", 200*ms+time.Duration(i%7)*ms, 800*ms)
+	}
+	equal(t, "the number of stalls kept", len(w.workload.Stalls()), 50)
+	for _, a := range w.alertsNamed(analysis.AlertStall) {
+		_, kept := w.workload.StallProfile(a.ID)
+		equal(t, "the stall of "+a.Text, kept, true)
+	}
+}
