@@ -3,6 +3,7 @@
 //	go run ./bench/soak -duration 30m
 //
 // It needs node on PATH and an otherwise idle machine. It prints its verdicts, and exits 1 if one is a failure.
+// The agent's history of stalls takes about eight minutes to fill, so a much shorter run may see its memory grow.
 package main
 
 import (
@@ -118,7 +119,7 @@ func (s *soak) torment(ctx context.Context, duration time.Duration, rate int) er
 		background.Go(func() { w.load(running, rate) })
 	}
 	backendErr := make(chan error, 1)
-	go func() { backendErr <- s.backend.misbehave(running, min(duration/16, longestFault)) }()
+	background.Go(func() { backendErr <- s.backend.misbehave(running, min(duration/16, longestFault)) })
 
 	for step := 1; sleep(running, stepEvery); step++ {
 		if err := s.step(ctx, step); err != nil {

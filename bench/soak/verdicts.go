@@ -44,7 +44,7 @@ func (s *soak) verdicts() []verdict {
 			s.stallsReported(w.name), s.spansCoverTicks(w))
 	}
 	return append(all, s.noOtherBlame(), s.alertsHaveTraces(), s.spansAddUp(),
-		judge(s.exit == nil, "the agent exited with error %v, after %d kills and %d reloads", s.exit, s.kills, s.reloads))
+		judge(s.exit == nil, "after %d kills and %d reloads, SIGTERM ended the agent with %v", s.kills, s.reloads, s.agent.cmd.ProcessState))
 }
 
 // flat compares the medians of the second and last quarters; the first is for buffers to fill.
