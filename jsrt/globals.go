@@ -32,6 +32,7 @@ func (r *runtime) installGlobals() {
 		}
 	}
 	r.installStacks()
+	r.installLastMatch()
 	r.limitJSONDepth()
 	r.limitDelegationDepth()
 

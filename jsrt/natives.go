@@ -64,17 +64,22 @@ func (r *runtime) watchSlowNatives() {
 func (r *runtime) limitDelegationDepth() {
 	generator, err := r.vm.RunScript(mainFile, "(function*(){}).prototype")
 	must(err)
-	depth := 0
-	r.wrapNative(generator.ToObject(r.vm).Get("next"), func(next peek.Native) peek.Native {
-		return func(call goja.FunctionCall) goja.Value {
+	stepper := r.peek.Stepper(generator.ToObject(r.vm).Get("next").(*goja.Object))
+	unlimited, depth := *stepper, 0
+	*stepper = func(iterator *goja.Object) func(goja.Value) (goja.Value, bool) {
+		step := unlimited(iterator)
+		if step == nil {
+			return nil
+		}
+		return func(sent goja.Value) (goja.Value, bool) {
 			if depth == maxCallDepth {
 				panic(r.overflowError())
 			}
 			depth++
 			defer func() { depth-- }()
-			return next(call)
+			return step(sent)
 		}
-	})
+	}
 }
 
 // limitJSONDepth turns text that would overflow Go's stack into an error that the program can catch.

@@ -134,7 +134,7 @@ func TestFinalization(t *testing.T) {
 func BenchmarkRun(b *testing.B) {
 	for name, path := range map[string]string{
 		"trivial":           write(b, "a.js", "console.log('hello')"),
-		"200000 immediates": testenv.Path("bench", "peers", "immediate-chain.js"),
+		"200000 immediates": testenv.Path("bench", "workloads", "immediate-chain.js"),
 		"100000 timeouts":   write(b, "a.js", "for (let i = 0; i < 1e5; i++) setTimeout(() => {}, i % 10)"),
 		"100000 awaits":     write(b, "a.js", "(async () => { for (let i = 0; i < 1e5; i++) await null; })()"),
 	} {

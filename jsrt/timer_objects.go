@@ -93,11 +93,8 @@ func (t *timeout) Set(key string, value goja.Value) bool {
 		if t.delay = value.ToFloat(); !(t.delay >= 0) {
 			t.cancel()
 		}
-	case key == "_repeat" && !value.ToBoolean():
-		if t.repeat {
-			t.repeat = false
-			t.timer.Stop()
-		}
+	case key == "_repeat":
+		t.repeat = value.ToBoolean()
 	default:
 		return t.scheduled.Set(key, value)
 	}

@@ -39,14 +39,15 @@ type timeout struct {
 	delay   float64 // in milliseconds
 	id      int64
 	nesting int32
-	repeat  bool
+	// repeat is the object's _repeat, and rearms says that the loop's timer is an interval.
+	repeat, rearms bool
 }
 
 func (r *runtime) setTimeout(call goja.FunctionCall) goja.Value  { return r.newTimeout(call, false) }
 func (r *runtime) setInterval(call goja.FunctionCall) goja.Value { return r.newTimeout(call, true) }
 
 func (r *runtime) newTimeout(call goja.FunctionCall, repeat bool) goja.Value {
-	t := &timeout{repeat: repeat, nesting: int32(min(r.timers.nesting, maxNesting+1) + 1)}
+	t := &timeout{repeat: repeat, rearms: repeat, nesting: int32(min(r.timers.nesting, maxNesting+1) + 1)}
 	object := t.init(r, t, r.timers.timeoutPrototype, call, 2)
 	t.delay = r.delayArgument(call.Argument(1))
 	if repeat {
@@ -109,7 +110,14 @@ func (t *timeout) fire() {
 		t.timer.Reset(t.wait())
 	}
 	returned := r.runBatched(&t.callback)
-	if !t.timer.Active() {
+	// The program may have changed _repeat, which makes a timeout an interval or an interval a timeout.
+	switch active := t.timer.Active(); {
+	case t.repeat && !active:
+		t.refresh()
+	case !t.repeat && t.rearms:
+		t.timer.Stop()
+		t.destroy()
+	case !active:
 		t.destroy()
 	}
 	r.endBatched(returned)

@@ -13,6 +13,9 @@ type Native = func(goja.FunctionCall) goja.Value
 // Constructor is what `new` runs of a native function.
 type Constructor = func(args []goja.Value, newTarget *goja.Object) *goja.Object
 
+// Stepper is goja's shortcut past an iterator's next method. It returns nil if it has none for an iterator.
+type Stepper = func(iterator *goja.Object) func(sent goja.Value) (goja.Value, bool)
+
 // objectKind is the layout of one of goja's implementations of an object. A field that it lacks is zero.
 type objectKind struct {
 	table      unsafe.Pointer
@@ -20,6 +23,7 @@ type objectKind struct {
 	target     field[*goja.Object]
 	native     field[Native]
 	construct  field[Constructor]
+	stepper    field[Stepper]
 	stack      field[[]goja.StackFrame]
 	stackAdded field[bool]
 }
@@ -46,6 +50,7 @@ func (v *VM) open(o *goja.Object) (unsafe.Pointer, *objectKind) {
 		target:     optional[*goja.Object](t, "wrapped"),
 		native:     optional[Native](t, "f"),
 		construct:  optional[Constructor](t, "construct"),
+		stepper:    optional[Stepper](t, "getNextResult"),
 		stack:      optional[[]goja.StackFrame](t, "stack"),
 		stackAdded: optional[bool](t, "stackPropAdded"),
 	}
@@ -81,6 +86,14 @@ func (v *VM) Native(fn *goja.Object) *Native {
 func (v *VM) Constructor(fn *goja.Object) *Constructor {
 	if self, kind := v.open(fn); kind.construct != 0 {
 		return kind.construct.in(self)
+	}
+	return nil
+}
+
+// Stepper is [VM.Native] for the shortcut of a next method.
+func (v *VM) Stepper(fn *goja.Object) *Stepper {
+	if self, kind := v.open(fn); kind.stepper != 0 {
+		return kind.stepper.in(self)
 	}
 	return nil
 }

@@ -46,6 +46,7 @@ class CallSite {
   }
 }
 
+/** @type {Record<string, unknown>} */
 const FIXED_ANSWERS = {
   getThis: undefined,
   getFunction: undefined,

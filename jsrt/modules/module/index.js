@@ -11,7 +11,11 @@ function createRequire(filename) {
   const name = String(filename);
   const path = name.startsWith('file:') ? require('../url/index.js').fileURLToPath(name) : name;
   if (!path.startsWith('/')) {
-    throw errors.invalidArgValue('filename', filename, 'must be a file URL object, file URL string, or absolute path string');
+    throw errors.invalidArgValue(
+      'filename',
+      filename,
+      'must be a file URL object, file URL string, or absolute path string',
+    );
   }
   return native.newRequire(path.slice(0, path.lastIndexOf('/')) || '/');
 }

@@ -74,4 +74,18 @@ async function fromAsync(items, map, receiver) {
   return all;
 }
 
-module.exports = { WeakRef, FinalizationRegistry, fromAsync };
+/**
+ * Works out RegExp.$1 and its like by matching again.
+ * @param {RegExp} pattern
+ * @param {unknown} input
+ * @param {number | undefined} start Where a single match started; undefined for a call that takes every match.
+ * @param {number} group
+ */
+function lastGroup(pattern, input, start, group) {
+  const copy = new RegExp(pattern);
+  if (start === undefined && copy.global) return [...String(input).matchAll(copy)].at(-1)?.[group] ?? '';
+  copy.lastIndex = start ?? 0;
+  return copy.exec(String(input))?.[group] ?? '';
+}
+
+module.exports = { WeakRef, FinalizationRegistry, fromAsync, lastGroup };

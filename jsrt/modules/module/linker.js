@@ -14,12 +14,14 @@ let mainPath = '';
 const directoryOf = (path) => path.slice(0, path.lastIndexOf('/')) || '/';
 
 /** @param {string} path */
-const urlOf = (path) => (path.startsWith('/') ? `file://${encodeURI(path).replace(/[?#]/g, encodeURIComponent)}` : path);
+const urlOf = (path) =>
+  path.startsWith('/') ? `file://${encodeURI(path).replace(/[?#]/g, encodeURIComponent)}` : path;
 
 /** @type {(names: Iterable<string>, find: (name: string) => Getter | undefined) => any} */
 function newNamespace(names, find) {
   const namespace = Object.create(null, { [Symbol.toStringTag]: { value: 'Module' } });
-  for (const name of [...new Set(names)].sort()) Object.defineProperty(namespace, name, { get: find(name), enumerable: true });
+  for (const name of [...new Set(names)].sort())
+    Object.defineProperty(namespace, name, { get: find(name), enumerable: true });
   return Object.preventExtensions(namespace);
 }
 
@@ -125,7 +127,8 @@ class SourceModule {
     for (const { module, specifier, bindings } of this.imports) {
       for (const { Local: local, Name: name } of bindings) {
         const get = name === '*' ? () => module.namespace : module.find(name);
-        if (get === undefined && module.path.startsWith('node:')) throw errors.unsupported(`'${name}' of '${specifier}'`);
+        if (get === undefined && module.path.startsWith('node:'))
+          throw errors.unsupported(`'${name}' of '${specifier}'`);
         if (get === undefined) {
           throw new SyntaxError(
             `The requested module '${specifier}' does not provide an export named '${name}', which ${this.path} imports`,
@@ -141,7 +144,8 @@ class SourceModule {
     /** @type {Set<SourceModule | ForeignModule>} */
     const all = new Set([this]);
     for (const source of all) {
-      if (source instanceof SourceModule) source.imports.forEach(({ module, exportAll }) => exportAll && all.add(module));
+      if (source instanceof SourceModule)
+        source.imports.forEach(({ module, exportAll }) => exportAll && all.add(module));
     }
     return [...all];
   }
@@ -171,7 +175,9 @@ class SourceModule {
   waits(seen = new Set()) {
     if (this.#started || seen.has(this)) return this.#pending !== undefined;
     seen.add(this);
-    return this.#description.Async || this.imports.some(({ module }) => module instanceof SourceModule && module.waits(seen));
+    return (
+      this.#description.Async || this.imports.some(({ module }) => module instanceof SourceModule && module.waits(seen))
+    );
   }
 
   /**
@@ -190,7 +196,9 @@ class SourceModule {
     try {
       const waits = this.imports.map(({ module }) => module.evaluate()).filter(Boolean);
       const running = waits.length > 0 ? Promise.all(waits).then(this.#run) : this.#run();
-      this.#pending = running?.then(() => (this.#pending = undefined), fail);
+      this.#pending = running?.then(() => {
+        this.#pending = undefined;
+      }, fail);
     } catch (error) {
       fail(error);
     }

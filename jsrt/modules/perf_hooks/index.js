@@ -35,7 +35,8 @@ module.exports = {
   eventLoopUtilization,
   timerify: performance.timerify,
   createHistogram: () => new (histogram().RecordableHistogram)(),
-  monitorEventLoopDelay: (/** @type {{resolution?: number}} */ options = {}) => new (histogram().DelayHistogram)(options),
+  monitorEventLoopDelay: (/** @type {{resolution?: number}} */ options = {}) =>
+    new (histogram().DelayHistogram)(options),
 };
 for (const name of ['PerformanceEntry', 'PerformanceMark', 'PerformanceMeasure', 'PerformanceObserver']) {
   Object.defineProperty(module.exports, name, { get: () => timeline()[name], enumerable: true, configurable: true });

@@ -1,12 +1,13 @@
 // process.stdin, stdout and stderr. Writes are synchronous, so nothing is lost at exit.
-const { Readable, Writable } = require('../stream/index.js');
+/** @type {any} */
+const streams = require('../stream/index.js');
 
 const native = binding('process');
 
 /** @param {number} fd */
 function openOutput(fd) {
   /** @type {any} */
-  const stream = new Writable({
+  const stream = new streams.Writable({
     decodeStrings: false,
     /** @type {(chunk: any, encoding: BufferEncoding, done: (error?: unknown) => void) => void} */
     write(chunk, encoding, done) {
@@ -31,7 +32,9 @@ function equipTerminal(stream, fd) {
   const send = (sequence, done) => stream.write(sequence, done);
   /** @type {(count: number, back: string, forth: string) => string} */
   const move = (count, back, forth) => (count ? `\x1b[${Math.abs(count)}${count < 0 ? back : forth}` : '');
-  const { getColorDepth, hasColors } = require('../tty/index.js').WriteStream.prototype;
+  /** @type {any} */
+  const tty = require('../tty/index.js');
+  const { getColorDepth, hasColors } = tty.WriteStream.prototype;
   Object.defineProperties(stream, {
     columns: { get: () => native.windowSize(fd)[0], configurable: true },
     rows: { get: () => native.windowSize(fd)[1], configurable: true },
@@ -58,7 +61,7 @@ function openInput() {
   // A paused stdin does not keep the program alive.
   const hold = () => native.holdInput(referenced && !stream.isPaused() && !stream.destroyed);
   /** @type {any} */
-  const stream = new Readable({
+  const stream = new streams.Readable({
     read() {
       native.readInput((/** @type {unknown} */ error, /** @type {Buffer | null} */ chunk) => {
         if (error) stream.destroy(error);

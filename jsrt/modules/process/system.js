@@ -3,6 +3,8 @@ const errors = require('../internal/errors.js');
 const { validateInteger, validateObject, validateString } = require('../internal/validate.js');
 
 const native = binding('process');
+/** @type {Record<string, unknown>} */
+const byName = exports;
 
 /** @param {string} directory */
 exports.chdir = (directory) => {
@@ -14,7 +16,8 @@ exports.chdir = (directory) => {
 exports.kill = (pid, signal = 'SIGTERM') => {
   if (pid != (pid | 0)) throw errors.invalidArgType('pid', 'number', pid);
   const number = typeof signal === 'number' ? signal : native.signalNumber(String(signal));
-  if (number === 0 && signal !== 0) throw errors.codedError(TypeError, 'ERR_UNKNOWN_SIGNAL', `Unknown signal: ${signal}`);
+  if (number === 0 && signal !== 0)
+    throw errors.codedError(TypeError, 'ERR_UNKNOWN_SIGNAL', `Unknown signal: ${signal}`);
   native.kill(Number(pid), number);
   return true;
 };
@@ -54,7 +57,7 @@ exports.cpuUsage = (since = { user: 0, system: 0 }) => {
   return { user: userCPUTime - since.user, system: systemCPUTime - since.system };
 };
 
-for (const name of ['getuid', 'geteuid', 'getgid', 'getegid']) exports[name] = () => native[name]();
+for (const name of ['getuid', 'geteuid', 'getgid', 'getegid']) byName[name] = () => native[name]();
 
 /** Lists timers and immediates only. */
 exports.getActiveResourcesInfo = () => {
@@ -69,17 +72,24 @@ exports.getBuiltinModule = (id) => {
 };
 
 for (const name of ['ref', 'unref']) {
-  exports[name] = (/** @type {any} */ handle) => {
+  byName[name] = (/** @type {any} */ handle) => {
     (handle?.[Symbol.for(`nodejs.${name}`)] ?? handle?.[name])?.call(handle);
   };
 }
 
 for (const name of ['binding', 'dlopen']) {
-  exports[name] = () => {
+  byName[name] = () => {
     throw errors.unsupported(`process.${name}`);
   };
 }
 
-exports.features = { inspector: false, debug: false, ipv6: true, tls: false, require_module: true, typescript: 'transform' };
+exports.features = {
+  inspector: false,
+  debug: false,
+  ipv6: true,
+  tls: false,
+  require_module: true,
+  typescript: 'transform',
+};
 exports.config = { target_defaults: {}, variables: {} };
 exports.release = { name: 'node' };
