@@ -30,6 +30,7 @@ func (r *runtime) bindProcess() *goja.Object {
 	r.method(o, "now", func(goja.FunctionCall) goja.Value { return r.vm.ToValue(milliseconds(loopcore.Now())) })
 	for name, value := range map[string]any{
 		"timeOrigin":       float64(time.Now().Add(-loopcore.Now()).UnixMicro()) / 1e3,
+		"runArgs":          r.stringArray(r.config.RunArgs),
 		"isWorker":         r.policy.worker,
 		"loopTimes":        r.loopTimes,
 		"isTerminal":       r.isTerminal,

@@ -58,6 +58,16 @@ func (r *runtime) resolve(specifier, dir string, mode resolve.Mode) string {
 	return path
 }
 
+// standInSuffix marks an unsupported module that a package may load but not use.
+const standInSuffix = "\x00stand-in"
+
+func forPackage(path, dir string) string {
+	if (path == "node:http2" || path == "node:v8") && strings.Contains(dir, "/node_modules/") {
+		return path + standInSuffix
+	}
+	return path
+}
+
 func isScript(path string) bool {
 	return !strings.HasPrefix(path, source.BuiltinPrefix) && filepath.Ext(path) != ".json" && filepath.Ext(path) != ".node"
 }
@@ -97,6 +107,9 @@ func (r *runtime) compile(path string) *source.Unit {
 
 // load returns the exports of a resolved file, and runs it if it has not run. The main file has no parent.
 func (r *runtime) load(path string, parent goja.Value) goja.Value {
+	if name, ok := strings.CutSuffix(path, standInSuffix); ok {
+		return r.export("module/standin.js", name)
+	}
 	if strings.HasPrefix(path, source.BuiltinPrefix) {
 		return r.requirePublic(path)
 	}
@@ -197,7 +210,7 @@ func (r *runtime) specifierArgument(call goja.FunctionCall, name string) string 
 
 func (r *runtime) newRequire(dir string, module goja.Value) *goja.Object {
 	require := r.function("require", func(call goja.FunctionCall) goja.Value {
-		return r.load(r.resolve(r.specifierArgument(call, "id"), dir, resolve.Require), module)
+		return r.load(forPackage(r.resolve(r.specifierArgument(call, "id"), dir, resolve.Require), dir), module)
 	})
 	r.method(require, "resolve", func(call goja.FunctionCall) goja.Value {
 		specifier := r.specifierArgument(call, "request")
@@ -233,7 +246,7 @@ func (r *runtime) bindModule() *goja.Object {
 		"cache":      r.loader.cache,
 		"isBuiltin":  modules.IsBuiltin,
 		"isESModule": r.isESModule,
-		"resolve":    func(specifier, dir string) string { return r.resolve(specifier, dir, resolve.Import) },
+		"resolve":    func(specifier, dir string) string { return forPackage(r.resolve(specifier, dir, resolve.Import), dir) },
 		"load":       func(path string) goja.Value { return r.load(path, goja.Undefined()) },
 		"newRequire": func(dir string) goja.Value { return r.newRequire(dir, goja.Undefined()) },
 		"importer":   r.importer,

@@ -27,6 +27,9 @@ type Config struct {
 	File      string
 	Args      []string
 	Semantics Semantics
+	// RunArgs are the arguments, before a script's path, that make this executable run that script.
+	// With them a program can spawn process.execPath as it would Node.
+	RunArgs []string
 	// Stdout and Stderr are the process's own if nil.
 	Stdout, Stderr io.Writer
 	// Trace says where to send what the loop does; its Engine and Sampler are filled in. If nil, nothing is recorded.

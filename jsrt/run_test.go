@@ -98,12 +98,14 @@ func TestPackagesInNodeModules(t *testing.T) {
 		"node_modules/@scope/dual/m.mjs":        "export default 'imported';",
 		"node_modules/@scope/dual/c.js":         "module.exports = 'required';",
 		"node_modules/old/package.json":         `{"main": "lib"}`,
-		"node_modules/old/lib/index.js":         "module.exports = require('@scope/dual');",
+		"node_modules/old/lib/index.js":         "require('http2').constants; module.exports = require('@scope/dual');",
+		"node_modules/h2/index.mjs":             "import { connect } from 'node:http2'; console.log('loaded'); connect();",
 	} {
 		check(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o700))
 		check(t, os.WriteFile(filepath.Join(root, name), []byte(text), 0o600))
 	}
 	expect(t, run(filepath.Join(root, "app", "main.ts"), jsrt.Node), 0, "imported required 1 undefined\n")
+	expect(t, run(filepath.Join(root, "node_modules", "h2", "index.mjs"), jsrt.Node), 1, "loaded\n", "http2.connect is not supported")
 }
 
 func TestModels(t *testing.T) {

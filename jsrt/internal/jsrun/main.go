@@ -17,5 +17,5 @@ func main() {
 		fmt.Fprintln(os.Stderr, "usage: jsrun [-semantics node|node10|browser] FILE [ARG...]")
 		os.Exit(2)
 	}
-	os.Exit(jsrt.Run(jsrt.Config{File: flag.Arg(0), Args: flag.Args()[1:], Semantics: semantics}))
+	os.Exit(jsrt.Run(jsrt.Config{File: flag.Arg(0), Args: flag.Args()[1:], Semantics: semantics, RunArgs: []string{"-semantics", *model}}))
 }

@@ -65,6 +65,11 @@ function toCommand(file, words, options) {
   if (withoutNull(file, 'file') === '') throw invalidArgValue('file', file, 'cannot be empty');
   let args = words.map((word, i) => withoutNull(`${word}`, `args[${i}]`));
   const { argv0, cwd, detached, env, gid, shell, stdio, uid } = options;
+  if (file === process.execPath && !shell) {
+    if (args.length === 0 || String(args[0]).startsWith('-'))
+      throw unsupported("Spawning process.execPath with Node's options");
+    args = [...binding('process').runArgs, ...args];
+  }
   if (shell) {
     if (shell !== true && typeof shell !== 'string')
       throw invalidArgType('options.shell', ['boolean', 'string'], shell);

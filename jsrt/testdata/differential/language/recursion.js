@@ -1,3 +1,4 @@
+let failures = 0;
 const endless = {
   plain: () => endless.plain(),
   native: () => [1].map(endless.native),
@@ -8,8 +9,9 @@ const endless = {
   recovering() {
     try {
       endless.recovering();
-    } catch {
-      null.field;
+    } catch (error) {
+      if (failures++ < 5) null.field;
+      throw error;
     }
   },
 };
