@@ -12,8 +12,8 @@ const (
 	maxHistoryWeight = 32768
 	bytesPerWeight   = 128
 	// A stall keeps this many ticks on either side, with up to this many callbacks.
-	stallContextTicks     = 100
-	stallContextCallbacks = 2000
+	stallContextTicks     = 50
+	stallContextCallbacks = 500
 	// A workload's timeline shows this many of its loops.
 	maxTimelineLoops = 16
 )
