@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/loopscope/loopscope/agent/api"
@@ -52,8 +53,13 @@ func (e engine) agent(t *testing.T, script string, args ...string) *harness.Agen
 	return agent
 }
 
+// pprofPath is the program that go tool pprof runs. The go command takes longer to find it than it takes to run.
+var pprofPath = sync.OnceValues(func() ([]byte, error) { return exec.Command("go", "tool", "-n", "pprof").Output() })
+
 func pprof(t *testing.T, args ...string) (string, error) {
-	cmd := exec.Command("go", append([]string{"tool", "pprof"}, args...)...)
+	path, err := pprofPath()
+	harness.Must(t, err)
+	cmd := exec.Command(strings.TrimSpace(string(path)), args...)
 	cmd.Env = append(os.Environ(), "PPROF_TMPDIR="+t.TempDir()) // where it saves what it fetches
 	output, err := cmd.CombinedOutput()
 	return string(output), err
@@ -137,31 +143,37 @@ func TestTheAgentsEndpoint(t *testing.T) {
 				return threeToOne(top(t, url))
 			})
 		}
-		tags, err := pprof(t, "-tags", endpoint)
+		shown := harness.Run(t, harness.Command{Args: []string{"top", agent.URL}})
+		if shown.Code != 0 || !strings.Contains(shown.Stdout, "\napp ") || strings.Contains(shown.Stdout, "\x1b") {
+			t.Errorf("top off a terminal: %+v", shown)
+		}
+
+		_, all := harness.Get(endpoint)
+		agent.Stop() // its workload takes a whole core
+		file := harness.WriteFile(t, t.TempDir(), "all.pprof", all)
+		tags, err := pprof(t, "-tags", file)
 		harness.Must(t, err)
 		for _, label := range []string{"workload:", ": app", "phase:", ": check", "kind:", ": immediate"} {
 			if !strings.Contains(tags, label) {
 				t.Errorf("no %q among the labels:\n%s", label, tags)
 			}
 		}
-		if _, output := top(t, "-lines", endpoint); !strings.Contains(output, "major "+split+":12") {
+		if _, output := top(t, "-lines", file); !strings.Contains(output, "major "+split+":12") {
 			t.Errorf("the line of major's loop is missing:\n%s", output)
 		}
-
-		for query, want := range map[string]string{
-			"?workload=nope": `404 Not Found - there is no workload "nope"`,
-			"?past=soon":     "400 Bad Request - past must be a whole number",
-		} {
-			if output, err := pprof(t, "-top", endpoint+query); err == nil || !strings.Contains(output, want) {
-				t.Errorf("%s: pprof said %q, want it to fail with %q", query, output, want)
-			}
-		}
-
-		shown := harness.Run(t, harness.Command{Args: []string{"top", agent.URL}})
-		if shown.Code != 0 || !strings.Contains(shown.Stdout, "\napp ") || strings.Contains(shown.Stdout, "\x1b") {
-			t.Errorf("top off a terminal: %+v", shown)
-		}
 	})
+}
+
+func TestPprofShowsWhyItWasRefused(t *testing.T) {
+	agent := harness.StartAgent(t, harness.AgentOptions{})
+	for query, want := range map[string]string{
+		"?workload=nope": `404 Not Found - there is no workload "nope"`,
+		"?past=soon":     "400 Bad Request - past must be a whole number",
+	} {
+		if output, err := pprof(t, "-top", agent.URL+"/debug/pprof/profile"+query); err == nil || !strings.Contains(output, want) {
+			t.Errorf("%s: pprof said %q, want it to fail with %q", query, output, want)
+		}
+	}
 }
 
 func TestAStallKeepsItsProfile(t *testing.T) {
