@@ -80,7 +80,7 @@ function stallsTab(name) {
       const body = stalls.length
         ? stallTable(stalls, overview)
         : empty('No stalls', `The loop has never gone ${threshold} without polling for events.`);
-      const kept = stalls.length < workload.stalls ? `The latest ${stalls.length} of ${count(workload.stalls)}. ` : '';
+      const kept = stalls.length < workload.stalls ? `${stalls.length} of ${count(workload.stalls)} are kept. ` : '';
       patch(element, card('Stalls', `${kept}A stall is ${threshold} or more without a poll`, body));
     },
   };
