@@ -29,6 +29,8 @@ function EventEmitter(options) {
   if (options?.captureRejections) {
     validate().validateBoolean(options.captureRejections, 'options.captureRejections');
     /** @type {any} */ (this)[kCapture] = true;
+  } else if (proto[kCapture]) {
+    /** @type {any} */ (this)[kCapture] = true; // The default counts as it is now, not as it is at an emit.
   }
 }
 

@@ -62,7 +62,8 @@ function checkedFields(given) {
   const list = toFields(given);
   for (let i = 0; i < list.length; i++) {
     checkName(list[i][0]);
-    checkValue(list[i][0], list[i][1]);
+    if (Array.isArray(list[i][1])) list[i][1].forEach(checkValue.bind(null, list[i][0]));
+    else checkValue(list[i][0], list[i][1]);
   }
   return list;
 }

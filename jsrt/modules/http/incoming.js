@@ -40,6 +40,14 @@ function startStream(message) {
   return state;
 }
 
+/** @param {any} message */
+function abortOnClose(message) {
+  const controller = new (require('../web/index.js').AbortController)();
+  if (message.destroyed) controller.abort();
+  else message.once('close', () => controller.abort());
+  return controller.signal;
+}
+
 class Methods extends Readable {
   /** @returns {any} */
   get connection() {
@@ -118,6 +126,7 @@ const madeOnDemand = {
   headers: (message) => native.headers(message._fieldBlock, message._maxHeaders, message.joinDuplicateHeaders),
   headersDistinct: (message) => distinct(message.rawHeaders),
   rawHeaders: (message) => native.rawHeaders(message._fieldBlock, message._maxHeaders),
+  signal: abortOnClose,
   trailers: (message) => native.headers(message._trailerBlock, message._maxHeaders, message.joinDuplicateHeaders),
   trailersDistinct: (message) => distinct(message.rawTrailers),
   rawTrailers: (message) => native.rawHeaders(message._trailerBlock, message._maxHeaders),

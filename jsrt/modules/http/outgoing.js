@@ -59,11 +59,9 @@ function checkLength(message, size, isLast) {
   message._bodySize = total;
 }
 
-/** @type {(message: any, body: string | Uint8Array) => string} */
-function dropBody(message, body) {
-  if (body.length === 0 || !message._rejectBody) return '';
+function bodyNotAllowed() {
   const text = 'Adding content for this request method or response status is not allowed.';
-  throw codedError(Error, 'ERR_HTTP_BODY_NOT_ALLOWED', text);
+  return codedError(Error, 'ERR_HTTP_BODY_NOT_ALLOWED', text);
 }
 
 /** @param {any} message */
@@ -94,7 +92,7 @@ class Methods extends HeaderMethods {
   write(chunk, encoding, callback) {
     if (typeof encoding === 'function') [encoding, callback] = [null, encoding];
     if (typeof callback !== 'function') callback = undefined;
-    let body = toBody(chunk, encoding);
+    const body = toBody(chunk, encoding);
     if (this.finished || this.destroyed) {
       refuseWrite(this, callback);
       return false;
@@ -102,7 +100,7 @@ class Methods extends HeaderMethods {
     if (this.strictContentLength) checkLength(this, sizeOf(body), false);
     if (!this._header) this._implicitHeader();
     if (!this._hasBody) {
-      body = dropBody(this, body);
+      if (this._rejectBody) throw bodyNotAllowed();
       if (callback) nextTick(callback);
       return true;
     }
@@ -131,7 +129,8 @@ class Methods extends HeaderMethods {
     }
     var chunked = this.chunkedEncoding;
     if (!this._hasBody) {
-      body = dropBody(this, body);
+      if (chunk && this._rejectBody) throw bodyNotAllowed();
+      body = '';
       chunked = false;
     }
     if (typeof callback === 'function') this.once('finish', callback);

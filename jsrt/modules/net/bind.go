@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/netip"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/dop251/goja"
@@ -18,6 +19,8 @@ import (
 
 // readSize is the most that one read takes, as in libuv.
 const readSize = 64 << 10
+
+const zoneCharacters = "-.:0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 type module struct {
 	host    host.Host
@@ -90,7 +93,7 @@ func (m *module) functions() map[string]any {
 		"ipVersion": func(text string) int {
 			ip, err := netip.ParseAddr(text)
 			switch {
-			case err != nil:
+			case err != nil, strings.Trim(ip.Zone(), zoneCharacters) != "":
 				return 0
 			case ip.Is4():
 				return 4

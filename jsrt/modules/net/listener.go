@@ -20,15 +20,14 @@ type listenOptions struct {
 }
 
 func (s *Stream) listen(at endpoint, options listenOptions) error {
-	fd, sa, err := at.socket()
+	sa, err := s.openFor(at, s.accept)
 	if err != nil {
 		return err
 	}
-	s.attach(fd, s.accept)
 	s.setOption(unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
 	s.setOption(unix.SOL_SOCKET, unix.SO_REUSEPORT, flag(options.reusePort))
 	s.setOption(unix.IPPROTO_IPV6, unix.IPV6_V6ONLY, flag(options.ipv6Only))
-	if err = unix.Bind(fd, sa); err == nil {
+	if err = unix.Bind(s.fd, sa); err == nil {
 		err = s.ownFile(at, options.addMode)
 	} else if err == unix.ENOENT {
 		err = unix.EACCES // libuv's word for a missing folder
@@ -84,6 +83,7 @@ func (s *Stream) startAccepting(backlog int) error {
 }
 
 func (s *Stream) accept(loopcore.Events) {
+	s.reserveDescriptor() // Another thread may have taken its place during turnAway.
 	for accepted := 0; accepted < maxAcceptsPerTick && s.fd >= 0; accepted++ {
 		fd, _, err := unix.Accept4(s.fd, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
 		if err == unix.EMFILE || err == unix.ENFILE {

@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/loopscope/loopscope/loopcore"
 )
 
 // endpoint is one end of a connection: an IP address and a port, or a path if the port is negative.
@@ -39,35 +41,35 @@ func zoneIndex(zone string) uint32 {
 	return uint32(index)
 }
 
-// socket opens a descriptor that suits the endpoint.
-func (e endpoint) socket() (int, unix.Sockaddr, error) {
+// openFor gives the stream a descriptor that suits an endpoint.
+func (s *Stream) openFor(e endpoint, ready func(loopcore.Events)) (unix.Sockaddr, error) {
 	family, sa, err := e.sockaddr()
 	if err != nil {
-		return -1, nil, err
+		return nil, err
 	}
 	fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
-	return fd, sa, err
+	if err == nil {
+		s.attach(fd, ready)
+	}
+	return sa, err
 }
 
 // connect starts connecting, from local if that has an address. It returns the
 // call that failed; otherwise onConnect follows.
 func (s *Stream) connect(remote, local endpoint) (syscall string, err error) {
-	if s.connecting {
-		return "connect", unix.EALREADY
-	} else if s.fd >= 0 {
-		return "connect", unix.EISCONN
+	_, sa, err := remote.sockaddr()
+	if err == nil && s.fd < 0 { // With a descriptor, the kernel says what connecting again means.
+		sa, err = s.openFor(remote, s.ready)
 	}
-	fd, sa, err := remote.socket()
 	if err != nil {
 		return "connect", err
 	}
-	s.attach(fd, s.ready)
 	if local.address != "" {
-		if err := bindTo(fd, local); err != nil {
+		if err := bindTo(s.fd, local); err != nil {
 			return "bind", err
 		}
 	}
-	switch err = unix.Connect(fd, sa); {
+	switch err = unix.Connect(s.fd, sa); {
 	case err == nil, err == unix.EINPROGRESS, err == unix.EINTR:
 		s.connecting = true
 		return "connect", s.update()

@@ -265,6 +265,11 @@ class Methods extends Duplex {
     return name ? { address: name[0], family: name[1], port: name[2] } : {};
   }
 
+  /** @returns {boolean} */
+  get _connecting() {
+    return this.connecting;
+  }
+
   get pending() {
     return this._handle === null || this.connecting;
   }

@@ -4,6 +4,7 @@ const zlib = require('zlib');
 const { event, listen, run, show, text, throws } = require('../net/support/scenario.js');
 
 const CODINGS = { gzip: zlib.gzipSync, deflate: zlib.deflateSync, br: zlib.brotliCompressSync };
+let begun;
 const server = http.createServer(async (req, res) => {
   const [, route, value] = req.url.split('/');
   const headers = { ...req.headers, host: 'H' };
@@ -13,7 +14,7 @@ const server = http.createServer(async (req, res) => {
   else if (route === 'coded') res.setHeader('content-encoding', value).end(CODINGS[value]('squeezed'));
   else if (route === 'cookies') res.writeHead(418, { 'set-cookie': ['a=1', 'b=2'], x: ['1', '2'] }).end();
   else if (route === 'big') res.end(Buffer.alloc(4 << 20));
-  else if (route === 'begun') res.write('first');
+  else if (route === 'begun') (begun = res).write('first');
   else if (route !== 'silent') res.end(JSON.stringify([req.method, Object.entries(headers).sort(), body]));
 });
 const failure = (promise) => promise.catch((error) => [error.name, error.message, error.cause?.code ?? error.cause?.message]);
@@ -57,11 +58,9 @@ run({
 
     // Nobody is reading this body, and still the server sees the abort.
     const unread = new AbortController();
-    const requested = event(server, 'request');
     await fetch(`${base}/begun`, { signal: unread.signal });
-    const [, res] = await requested;
     unread.abort();
-    await event(res, 'close');
+    await event(begun, 'close');
   },
   async context() {
     const storage = new AsyncLocalStorage();

@@ -137,6 +137,38 @@ run({
     show([await exchange(await listen(server), request('GET /one') + request('GET /two') + LAST)]);
     server.close();
   },
+  async enteredContext() {
+    const storage = new AsyncLocalStorage();
+    const server = http.createServer((req, res) => {
+      res.end(`<${storage.getStore()}>`);
+      storage.enterWith(req.url);
+    });
+    const client = net.connect(await storage.run('listener', () => listen(server)));
+    for (const url of ['/one', '/two']) {
+      client.write(request(`GET ${url}`));
+      show(/<.*>/.exec(await event(client, 'data'))[0]);
+    }
+    client.destroy();
+    server.close();
+  },
+  async flood() {
+    const server = http.createServer((_req, res) => setImmediate(() => res.end('x'.repeat(20000))));
+    show((await exchange(await listen(server), request('GET /').repeat(300) + LAST)).length);
+    server.close();
+  },
+  async throwing() {
+    process.once('uncaughtException', (error) => show(error.message));
+    const handler = (req, res) => {
+      res.end();
+      throw new Error(req.url);
+    };
+    await serve(handler, LAST);
+  },
+  async signal() {
+    let signal;
+    await serve((req, res) => (show((signal = req.signal).aborted), res.end()), LAST);
+    show(signal.aborted);
+  },
   async closing() {
     const server = http.createServer(respond);
     const client = net.connect(await listen(server));
