@@ -88,7 +88,7 @@ run({
     const { port } = await listen(server);
     server.close();
     for (const lookup of [[{ address: '127.0.0.1', family: 4 }], [1, 2].map((n) => ({ address: `127.0.0.${n}`, family: 4 }))]) {
-      const client = net.connect({ port, host: 'name', lookup: (_host, _options, done) => setImmediate(done, null, lookup) });
+      const client = net.connect({ port, host: 'name', autoSelectFamilyAttemptTimeout: 60_000, lookup: (_host, _options, done) => setImmediate(done, null, lookup) });
       const seen = record(client, ALL);
       client.on('error', (error) => show(error.name, error.message.replace(port, 'PORT'), error.errors?.length));
       client.write('x', (error) => seen.push(`written:${error.code}`));
