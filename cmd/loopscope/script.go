@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"strconv"
 
+	"github.com/loopscope/loopscope/agent"
 	"github.com/loopscope/loopscope/instrument"
 	"github.com/loopscope/loopscope/jsrt"
 )
@@ -29,6 +30,8 @@ func runScript(args []string) int {
 
 	return jsrt.Run(jsrt.Config{
 		File: args[2], Args: args[3:], Semantics: semantics,
-		Stdout: os.Stdout, Stderr: os.Stderr, Trace: &instrument.Config{},
+		// A script that it spawns becomes another loop of the same workload.
+		RunArgs: []string{agent.ScriptArgument, args[0], args[1]},
+		Stdout:  os.Stdout, Stderr: os.Stderr, Trace: &instrument.Config{},
 	})
 }
