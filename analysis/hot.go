@@ -12,7 +12,13 @@ import (
 // maxHotSites is how many functions have a row of their own.
 const maxHotSites = 500
 
+type hotKey struct {
+	Site
+	script bool
+}
+
 type hotRow struct {
+	key                        hotKey
 	site                       *Site
 	kind                       loopcore.Kind
 	own                        Distribution
@@ -26,7 +32,7 @@ func (r *hotRow) called(c *Callback) {
 
 // hotTable keeps an account for each function.
 type hotTable struct {
-	rows  map[Site]*hotRow
+	rows  map[hotKey]*hotRow
 	other hotRow
 	// generation changes when rows go, which makes each function look its row up again.
 	generation uint64
@@ -34,25 +40,26 @@ type hotTable struct {
 
 func (h *hotTable) row(f *function) *hotRow {
 	if f.hot == nil || f.hotGeneration != h.generation {
-		f.hot, f.hotGeneration = h.find(f.site), h.generation
+		f.hot, f.hotGeneration = h.find(f), h.generation
 	}
 	return f.hot
 }
 
-func (h *hotTable) find(site *Site) *hotRow {
-	if site == nil {
+func (h *hotTable) find(f *function) *hotRow {
+	if f.site == nil {
 		return &h.other
 	}
-	row := h.rows[*site]
+	key := hotKey{*f.site, f.script}
+	row := h.rows[key]
 	if row == nil {
 		if len(h.rows) >= maxHotSites {
 			return &h.other
 		}
 		if h.rows == nil {
-			h.rows = map[Site]*hotRow{}
+			h.rows = map[hotKey]*hotRow{}
 		}
-		row = &hotRow{site: site}
-		h.rows[*site] = row
+		row = &hotRow{key: key, site: f.site}
+		h.rows[key] = row
 	}
 	return row
 }
@@ -72,7 +79,7 @@ func (h *hotTable) trim() {
 		h.other.own.merge(&row.own)
 		h.other.driftSuffered += row.driftSuffered
 		h.other.driftCaused += row.driftCaused
-		delete(h.rows, *row.site)
+		delete(h.rows, row.key)
 	}
 	h.generation++
 }

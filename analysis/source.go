@@ -40,6 +40,8 @@ type Source struct {
 // function is a site of one source, with the running tallies that are too hot for a map.
 type function struct {
 	site *Site
+	// script tells a file's top level from an anonymous function on its first line.
+	script bool
 
 	hot           *hotRow
 	hotGeneration uint64
@@ -223,7 +225,9 @@ func (s *Source) site(id uint32) *Site {
 }
 
 func (s *Source) function(id uint32, kind loopcore.Kind) *function {
-	if f := at(s.sites, id); f != nil {
+	if f := at(s.sites, id); f != nil && kind == loopcore.KindScript {
+		return &function{site: f.site, script: true}
+	} else if f != nil {
 		return f
 	}
 	return &s.unknown[kind]
