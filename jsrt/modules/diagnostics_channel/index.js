@@ -22,31 +22,39 @@ class Channel {
     channels.set(name, this);
   }
 
-  get hasSubscribers() {
-    return this.#subscribers.length > 0 || this.#stores.size > 0;
+  // A field rather than a getter, because publishers read it on their hot paths.
+  hasSubscribers = false;
+
+  #recount() {
+    this.hasSubscribers = this.#subscribers.length > 0 || this.#stores.size > 0;
   }
 
   /** @param {Subscriber} subscriber */
   subscribe(subscriber) {
     validateFunction(subscriber, 'subscription');
     this.#subscribers = [...this.#subscribers, subscriber];
+    this.#recount();
   }
 
   /** @param {Subscriber} subscriber */
   unsubscribe(subscriber) {
     const at = this.#subscribers.indexOf(subscriber);
     this.#subscribers = this.#subscribers.filter((_, i) => i !== at);
+    this.#recount();
     return at !== -1;
   }
 
   /** @type {(store: any, transform?: (message: unknown) => unknown) => void} */
   bindStore(store, transform) {
     this.#stores.set(store, transform);
+    this.#recount();
   }
 
   /** @param {unknown} store */
   unbindStore(store) {
-    return this.#stores.delete(store);
+    const found = this.#stores.delete(store);
+    this.#recount();
+    return found;
   }
 
   /** @param {unknown} message */

@@ -144,10 +144,10 @@ class Methods extends HeaderMethods {
       chunked,
       chunked ? `0\r\n${this._trailer}\r\n` : '',
     );
-    if (handle !== null && unsent === undefined) nextTick(finish, this);
+    if (handle !== null && !unsent) nextTick(finish, this);
     else this._endThroughStream(unsent ?? NOTHING);
     this.finished = true;
-    if (this._events !== undefined && socket && this._queue === null) this.emit('prefinish');
+    if (this._events && socket && this._queue === null) this.emit('prefinish');
     return this;
   }
 

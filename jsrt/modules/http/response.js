@@ -120,13 +120,13 @@ class Methods extends OutgoingMessage {
   _close() {
     if (this._closed) return;
     this._closed = true;
-    if (this._events !== undefined) this.emit('close');
+    if (this._events) this.emit('close');
   }
 
   _afterFinish() {
     if (this._connection === null) return this.emit('finish');
     this._connection.answered(this);
-    if (this._events === undefined) return this._close();
+    if (!this._events) return void (this._closed = true);
     process.nextTick(close, this);
     this.emit('finish');
   }
@@ -148,7 +148,7 @@ class Methods extends OutgoingMessage {
 
 const ServerResponse = define(
   function ServerResponse(req, options) {
-    if (options !== undefined) OutgoingMessage.call(this, options);
+    if (options) OutgoingMessage.call(this, options);
     this.req = req;
     if (req.method === 'HEAD') this._hasBody = false;
     if (req.httpVersionMajor < 1 || req.httpVersionMinor < 1) {
