@@ -19,7 +19,8 @@ var programCount = flag.Int("programs", 40, "how many random programs TestGenera
 type generator struct {
 	*rand.Rand
 	budget, labels int
-	// Node's turn after an immediate has thrown depends on time if timers are due, so a program has one or the other.
+	// After an immediate or a nextTick has thrown, Node's order depends on time if there are timers, and
+	// it can hang if an immediate is cleared. So a program has either timers and clearing, or those throws.
 	timers bool
 }
 
@@ -41,7 +42,7 @@ const immediate = (fn) => setImmediate(() => { spin(); fn(); });
 
 func generate(seed uint64) string {
 	g := generator{Rand: rand.New(rand.NewPCG(seed, 0)), budget: 40}
-	g.timers = seed%3 != 0
+	g.timers = seed%2 == 0
 	var body strings.Builder
 	for g.budget > 0 {
 		body.WriteString(g.block(0, false))
@@ -77,14 +78,14 @@ func (g *generator) statement(depth int, async bool) string {
 	case choice < 4:
 		return "handles.push(immediate(() => " + g.body(depth, false, !g.timers) + "))"
 	case choice < 6:
-		return "process.nextTick(" + callback() + ")"
+		return "process.nextTick(() => " + g.body(depth, false, !g.timers) + ")"
 	case choice == 6:
 		return "queueMicrotask(" + callback() + ")"
 	case choice == 7:
 		return "Promise.resolve().then(" + callback() + ")." + []string{"then", "catch", "finally"}[g.IntN(3)] + "(" + callback() + ")"
 	case choice == 8:
 		return "new Promise((resolve) => resolve(Promise.resolve())).then(" + callback() + ")"
-	case choice == 9:
+	case choice == 9 && g.timers:
 		return "handles.at(-1)?.[Symbol.dispose]()"
 	case choice < 12 || !async:
 		return "(async () => " + g.body(depth, true, true) + ")()"

@@ -164,11 +164,11 @@ func (r *runtime) newError(class, message string) *goja.Object {
 // syntaxError makes an error whose stack starts at the fault.
 func (r *runtime) syntaxError(fault *source.SyntaxError) *goja.Object {
 	err := r.newError("SyntaxError", fault.Message)
-	header := errorHeader(err)
+	header, at := errorHeader(err), fault.Location
 	if callers, ok := strings.CutPrefix(err.Get("stack").String(), header); ok {
-		hide(err, "stack", r.vm.ToValue(header+"\n    at "+fault.Location.String()+callers))
+		hide(err, "stack", r.vm.ToValue(header+"\n    at "+at.String()+callers))
 	}
-	r.stacks.syntaxError, r.stacks.syntaxAt = err, fault.Location
+	r.stacks.syntaxError, r.stacks.syntaxAt = err, at
 	return err
 }
 

@@ -86,14 +86,14 @@ func (t *timeout) Get(key string) goja.Value {
 }
 
 func (t *timeout) Set(key string, value goja.Value) bool {
-	switch {
-	case key == "_onTimeout":
+	switch key {
+	case "_onTimeout":
 		t.fn = value
-	case key == "_idleTimeout":
+	case "_idleTimeout":
 		if t.delay = value.ToFloat(); !(t.delay >= 0) {
 			t.cancel()
 		}
-	case key == "_repeat":
+	case "_repeat":
 		t.repeat = value.ToBoolean()
 	default:
 		return t.scheduled.Set(key, value)

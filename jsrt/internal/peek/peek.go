@@ -50,8 +50,8 @@ func (f field[T]) in(base unsafe.Pointer) *T { return (*T)(unsafe.Add(base, uint
 
 // slice is the header of a slice whose elements are of a private type.
 type slice struct {
-	data     unsafe.Pointer
-	len, cap int
+	data   unsafe.Pointer
+	len, _ int
 }
 
 // VM is a view of one runtime.
