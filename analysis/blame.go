@@ -159,7 +159,8 @@ func (q *inquiry) judge(st *Stall, threshold time.Duration, guess bool) {
 	st.Cause, blamed = q.shape(st.Length)
 	st.Callback, st.Count = blamed.site, blamed.count
 	switch {
-	case 2*q.gc >= own:
+	// Pauses are wall time, which a crowded machine stretches, and a storm of jobs makes garbage of its own.
+	case 4*q.gc >= 3*st.Length, 4*q.gc >= own+st.Length && st.Cause == CauseJavaScript:
 		st.Cause = CauseGC
 	case 2*q.asleep >= st.Length && st.Cause == CauseJavaScript:
 		st.Cause = CauseBlockingCall

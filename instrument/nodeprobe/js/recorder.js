@@ -5,7 +5,7 @@ const { executionAsyncId } = require('node:async_hooks');
 const { subscribe } = require('node:diagnostics_channel');
 const { PerformanceObserver } = require('node:perf_hooks');
 const { isMainThread, threadId } = require('node:worker_threads');
-const { NS, Type, Kind, Max, text } = require('./format.js');
+const { NS, Type, Kind, Flag, Max, text } = require('./format.js');
 const { HANDLE, Int, Float, State, Life, Link, Trace, now, clockOrigin } = require('./shared.js');
 const { shared, put, putPayload, wakeWatchdog } = require('./ring.js');
 const { programHasHooks } = require('./hook.js');
@@ -27,6 +27,7 @@ const EXIT_WAIT_MS = 1000;
 const { loop, Stage } = ticks;
 const { ints, floats } = shared;
 const { wait } = Atomics;
+const lastRequest = { tick: 0, span: 0 };
 
 /** Notes that program code is running, which may be the first sign that poll has returned. */
 function catchUp() {
@@ -41,7 +42,15 @@ function onRequest({ request, server }) {
   ticks.count(time, Kind.IO);
   if (!loop.hooked || loop.open === 0) return;
   const site = functionSite(listenerOf(server, 'request'));
-  if (site !== 0) put(Type.Name, site, time, 0, 0);
+  if (loop.tick === lastRequest.tick && loop.outer === lastRequest.span && loop.open === 1) {
+    // Pipelined requests come in one read.
+    ticks.end(time, 0);
+    ticks.begin(time, Kind.IO, loop.phase, Flag.Inferred, site);
+  } else if (site !== 0) {
+    put(Type.Name, site, time, 0, 0);
+  }
+  lastRequest.tick = loop.tick;
+  lastRequest.span = loop.outer;
   putPayload(Type.Request, 0, time, describeRequest(request));
 }
 
@@ -93,11 +102,13 @@ function watchAtomicsWait() {
 /** What the watchdog calls through the inspector, between any two steps of the program. */
 function makeHandle() {
   const inspector = attempt(() => /** @type {any} */ (require('node:inspector')).console, undefined);
-  const turn = () => void ints[Int.Turns]++;
+  let turns = 0;
+  const turn = () => void turns++;
   return {
     /** Lets the watchdog tell one long job from a stream of short ones. */
     nudge() {
       floats[Float.AsyncId] = executionAsyncId();
+      ints[Int.Turns] = turns;
       // A hook must not run here: taking a stack trace in an interrupt can crash V8. With hooks, each job has an ID.
       if (programHasHooks() || spans.hooksPromises()) return;
       drain.queueJob(turn);

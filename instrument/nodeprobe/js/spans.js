@@ -39,6 +39,8 @@ let disable = () => {};
 /** How many hooked calls are running inside one another, and whether the outermost has a span. */
 let depth = 0;
 let spanned = false;
+/** The resource of the open callback, if it is an HTTP parser's. @type {object | undefined} */
+let parser;
 
 /** @param {number} _id @param {string} type @param {number} _trigger @param {any} resource */
 function init(_id, type, _trigger, resource) {
@@ -100,12 +102,19 @@ function before() {
   if (depth++ > 0 || loop.stage === Stage.Startup) return;
   const resource = /** @type {any} */ (executionAsyncResource());
   if (resource instanceof Mark || resource === drain.marker || resource.callback === drain.drained) return;
+  // Node's HTTP parser calls in for a request's head, its body and its end, and runs the jobs last. That is one callback.
+  if (resource === parser && loop.open === 1 && loop.stage === Stage.Poll) {
+    spanned = true;
+    ints[Int.State] = State.Inside;
+    return;
+  }
   const time = now();
   const kind = kindOf(resource);
   const follows = kind === Kind.NextTick || kind === Kind.Microtask;
   // Jobs can also follow a task of V8's, which no hook sees, and so come straight after a wait.
   const nested = follows && loop.open > 0 && (ints[Int.State] === State.Inside || !idle.hasWaited());
   if (loop.stage === Stage.Wait && !idle.hasWaited() && (follows || kind === Kind.Close)) ticks.timers();
+  if (!nested) parser = resource.type === 'HTTPINCOMINGMESSAGE' ? resource : undefined;
   let phase = loop.phase;
   if (!nested) phase = follows && !idle.hasWaited() ? phaseOfStage() : enterPhase(time, kind, resource);
   // Between two callbacks the hooks can go without cutting a span short. A storm of jobs has no such place.

@@ -9,13 +9,12 @@ const CAPTURES_AT = [0.5, 0.65, 0.8];
 /** After those, the gap between two looks grows with the stall, between these bounds. */
 const LEAST_GAP_MS = 25;
 const MOST_GAP_MS = 1000;
+const TASK_QUEUES = 'node:internal/process/task_queues';
 
 /** Whether a stack is that of a nextTick callback or a promise job. @param {import('./profile.js').CallFrame[]} stack */
 function isJob(stack) {
   const outermost = stack.at(-1);
-  return (
-    !outermost?.url.startsWith('node:') || stack.some((frame) => frame.url === 'node:internal/process/task_queues')
-  );
+  return !outermost?.url.startsWith('node:') || stack.some((frame) => frame.url === TASK_QUEUES);
 }
 
 class Stretch {
@@ -66,7 +65,8 @@ class Stretch {
     const last = this.#last;
     const next = (this.#last = { asyncId: floats[Float.AsyncId], turns: ints[Int.Turns], calls: ints[Int.Calls] });
     if (!last || last.calls !== next.calls) return;
-    if (last.asyncId === next.asyncId && last.turns === next.turns) this.#same++;
+    const betweenJobs = stack.length === 1 && stack[0].url === TASK_QUEUES;
+    if (!betweenJobs && last.asyncId === next.asyncId && last.turns === next.turns) this.#same++;
     else if (isJob(stack)) this.#jobs++;
     else this.#callbacks++;
   }
