@@ -11,7 +11,7 @@ const { Task, ownTask } = require('./task.js');
 /** Time that is unaccounted for is looked into from this length on. */
 const DOUBT_MS = 0.25;
 /** The thread's counters are read at least this often, so that a sleep can be placed. */
-const RECOUNT_MS = 5;
+const RECOUNT_MS = 50;
 /** The most of a wait that handling the profiler's signals is taken to use. */
 const SIGNAL_SHARE = 0.05;
 

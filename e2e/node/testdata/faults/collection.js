@@ -2,4 +2,4 @@
 require('v8').setFlagsFromString('--expose-gc');
 const collect = require('vm').runInNewContext('gc');
 globalThis.cache = Array.from({ length: 500000 }, (_, id) => ({ id }));
-setTimeout(function compact() { for (const end = Date.now() + 600; Date.now() < end;) collect(); }, 300); // CULPRIT
+setTimeout(function compact() { for (const end = Date.now() + 1200; Date.now() < end;) collect(); }, 300); // CULPRIT
