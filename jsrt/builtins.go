@@ -62,7 +62,8 @@ func (r *runtime) compileBuiltin(file string) goja.Value {
 	if err != nil {
 		panic(r.errorValue(fmt.Errorf("loading a built-in module: %w", err)))
 	}
-	header := "(function(" + strings.Join(pristine, ",") + "){"
+	// As a parameter that is never passed, undefined is not looked up in the global object.
+	header := "(function(" + strings.Join(pristine, ",") + ",undefined){"
 	if r.policy.worker {
 		header += "with(this)"
 	}

@@ -137,7 +137,7 @@ func BenchmarkRun(b *testing.B) {
 	for name, path := range map[string]string{
 		"trivial":           write(b, "a.js", "console.log('hello')"),
 		"200000 immediates": testenv.Path("bench", "workloads", "immediate-chain.js"),
-		"100000 timeouts":   write(b, "a.js", "for (let i = 0; i < 1e5; i++) setTimeout(() => {}, i % 10)"),
+		"100000 timeouts":   write(b, "a.js", "const f = () => {}; for (let i = 0; i < 1e5; i++) setTimeout(f, i % 100)"),
 		"100000 awaits":     write(b, "a.js", "(async () => { for (let i = 0; i < 1e5; i++) await null; })()"),
 	} {
 		b.Run(name, func(b *testing.B) {

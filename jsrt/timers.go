@@ -99,7 +99,7 @@ func (t *timeout) wait() time.Duration {
 
 func (t *timeout) fire() {
 	r := t.r
-	if !r.isFunction(t.fn) {
+	if absent(t.fn) {
 		// The program has taken _onTimeout away.
 		t.cancel()
 		return
