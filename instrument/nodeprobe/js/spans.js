@@ -88,7 +88,7 @@ function enterPhase(time, kind, resource) {
     return Phase.Timers;
   }
   if (loop.stage !== Stage.Poll && !idle.hasWaited()) {
-    if (kind === Kind.Close) return Phase.Close;
+    if (kind === Kind.Close && loop.stage === Stage.Check) return Phase.Close;
     if (isDeferred(resource)) {
       ticks.timers();
       return Phase.Pending;
@@ -113,7 +113,7 @@ function before() {
   const follows = kind === Kind.NextTick || kind === Kind.Microtask;
   // Jobs can also follow a task of V8's, which no hook sees, and so come straight after a wait.
   const nested = follows && loop.open > 0 && (ints[Int.State] === State.Inside || !idle.hasWaited());
-  if (loop.stage === Stage.Wait && !idle.hasWaited() && (follows || kind === Kind.Close)) ticks.timers();
+  if (loop.stage === Stage.Wait && !idle.hasWaited() && (follows || kind === Kind.Close)) ticks.afterCheck();
   if (!nested) parser = resource.type === 'HTTPINCOMINGMESSAGE' ? resource : undefined;
   let phase = loop.phase;
   if (!nested) phase = follows && !idle.hasWaited() ? phaseOfStage() : enterPhase(time, kind, resource);

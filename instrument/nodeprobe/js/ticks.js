@@ -167,8 +167,12 @@ function check(time, empty) {
   endCallback();
   loop.stage = Stage.Check;
   seen(time, State.Unknown);
-  // The next poll may last for hours, and the agent has a tick only once the next has begun.
-  if (empty) nextTick();
+}
+
+/** Notes that a pass that seemed empty has work after its check phase. */
+function afterCheck() {
+  leavePoll(floats[Float.LastSeen]);
+  loop.stage = Stage.Check;
 }
 
 /** Notes that a timer is about to run. */
@@ -202,6 +206,7 @@ module.exports = {
   leavePoll,
   pastPoll,
   check,
+  afterCheck,
   timers,
   stop,
 };

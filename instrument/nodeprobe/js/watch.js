@@ -14,7 +14,10 @@ const { Stretch } = require('./stretch.js');
 const { Task, ownTask } = require('./task.js');
 
 const CLOCK_EVERY_MS = 1000;
-/** The profile is read this often while the loop works. Reading wakes the loop, so an idle one is left for longer. */
+/**
+ * The profile is read this often while the loop works. Reading wakes the loop, which makes it record its last
+ * tick, so it is done in every profile mode; an idle loop is left for longer.
+ */
 const CUT_EVERY_MS = 1000;
 const IDLE_CUT_EVERY_MS = 60_000;
 /** The time between two looks during a stall, and with no agent. */
@@ -61,7 +64,6 @@ class Watch {
   #clockedAt = -Infinity;
   #cutAt = 0;
   #worked = true;
-  #profiling = false;
   /** @type {Stretch | undefined} */
   #stretch;
   /** When to read the last samples of a stall that has ended, or 0. */
@@ -104,7 +106,6 @@ class Watch {
     ints[Int.Trace] = Trace[settings.trace] ?? Trace.auto;
     ints[Int.Link] = Link.Up;
     this.#pulseEvery = Math.min(Math.max(threshold / 2, 2), 50);
-    this.#profiling = settings.profile !== 'off';
     this.#sendClock();
     this.#definitions.resend();
     if (this.#leaving) return;
@@ -212,11 +213,10 @@ class Watch {
 
   /** @param {number} time */
   #readProfile(time) {
-    // The tick that the last reading caused is not work.
-    this.#worked ||= this.#shared.floats[Float.StretchStart] > this.#cutAt + SETTLE_MS;
-    const due =
-      this.#settleAt ||
-      this.#cutAt + (this.#worked && this.#profiling && this.#link.up ? CUT_EVERY_MS : IDLE_CUT_EVERY_MS);
+    const { ints, floats } = this.#shared;
+    // The pass that the last reading caused is not work.
+    this.#worked ||= floats[Float.StretchStart] > this.#cutAt + (ints[Int.Calls] > 0 ? 0 : SETTLE_MS);
+    const due = this.#settleAt || this.#cutAt + (this.#worked && this.#link.up ? CUT_EVERY_MS : IDLE_CUT_EVERY_MS);
     if (time < due || (this.#sampler.pending > 0 && this.#settleAt === 0)) return;
     this.#cutAt = time;
     this.#worked = this.#gauge.since > 0;
