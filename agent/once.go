@@ -73,6 +73,7 @@ func RunOnce(host Host, c *config.Config, once Once) (*Result, error) {
 		result.Exit, result.Interrupted, err = supervise.Foreground(command)
 	}
 	result.Elapsed = time.Since(began)
+	p.thorough = c.Trace == record.TraceAll && !result.Interrupted
 	p.shutdown()
 	if err != nil {
 		return nil, err

@@ -25,6 +25,7 @@ import (
 	"github.com/loopscope/loopscope/exporters/otlpmetrics"
 	"github.com/loopscope/loopscope/exporters/prometheus"
 	"github.com/loopscope/loopscope/instrument/record"
+	"github.com/loopscope/loopscope/internal/heap"
 )
 
 const (
@@ -55,6 +56,9 @@ type pipeline struct {
 	alerts    *alert.Notifier
 	exporters *exporters
 	intake    *intake.Server
+
+	// thorough makes an exit wait for as long as the trace backend keeps taking spans.
+	thorough bool
 
 	ready    atomic.Bool
 	advanced atomic.Pointer[time.Time]
@@ -159,6 +163,9 @@ func (p *pipeline) apiConfig(c *config.Config) api.Config {
 
 // apply is the part of taking on a config that cannot fail.
 func (p *pipeline) apply(c *config.Config) {
+	if c.Trace == record.TraceAll {
+		heap.Pace() // The OTLP clients allocate each request anew.
+	}
 	p.workloads.configure(wiring{config: c, profile: p.profile, traces: p.exporters.traces, notify: p.alerts.Notify})
 	if len(p.web.Addresses()) == 0 {
 		return
@@ -233,15 +240,34 @@ func (p *pipeline) checkReady() error {
 	return p.checkHealthy()
 }
 
+// deadline ends after timeout, which a thorough pipeline counts from the last request that was accepted.
+func (p *pipeline) deadline(timeout time.Duration) (context.Context, context.CancelFunc) {
+	if !p.thorough {
+		return context.WithTimeout(context.Background(), timeout)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		defer cancel()
+		for left := timeout; left > 0; left = timeout - time.Since(p.exporters.traces.LastAccepted()) {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(left):
+			}
+		}
+	}()
+	return ctx, cancel
+}
+
 // shutdown takes in the last records and delivers what it can within [FlushTimeout].
 // It skips the parts that a failed start did not reach.
 func (p *pipeline) shutdown() {
 	p.ready.Store(false)
-	ctx, cancel := context.WithTimeout(context.Background(), FlushTimeout)
+	ctx, cancel := p.deadline(FlushTimeout)
 	defer cancel()
 	close(p.stop)
 	if p.intake != nil {
-		drain, cancel := context.WithTimeout(ctx, drainTimeout)
+		drain, cancel := p.deadline(drainTimeout)
 		p.flush(drain, p.intake.Shutdown)
 		cancel()
 	}

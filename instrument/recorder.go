@@ -75,7 +75,7 @@ func Start(config Config) *Recorder {
 		PID:      os.Getpid(),
 		Stacks:   config.Sampler != nil,
 	})
-	r.ring.init(&r.busySince, &r.watchdog.alarm)
+	r.ring.init(&r.busySince, r.watchdog)
 	r.watchdog.start()
 	return r
 }

@@ -13,8 +13,9 @@ const (
 	ringBytes = 8 << 20
 	// The loop wakes the watchdog each time it has written this much.
 	batchBytes = 256 << 10
-	// Under --trace all the loop waits for room, but not for an agent that takes nothing for this long.
-	patience = 5 * time.Second
+	// Under --trace all the loop waits for room, but not for an agent that takes nothing
+	// for this long, which is more than the agent gives one request to its backend.
+	patience = 15 * time.Second
 )
 
 // ring carries records from the loop's goroutine to the watchdog's.
@@ -33,7 +34,7 @@ type ring struct {
 	tail atomic.Uint64
 
 	lossless atomic.Bool
-	watchdog *alarm
+	watchdog *watchdog
 	drained  chan struct{}
 }
 
@@ -64,7 +65,7 @@ func (l *loss) take() record.Record {
 	return gap
 }
 
-func (g *ring) init(busySince *atomic.Int64, watchdog *alarm) {
+func (g *ring) init(busySince *atomic.Int64, watchdog *watchdog) {
 	g.data = new([ringBytes]byte)
 	g.limit = batchBytes
 	g.busySince = busySince
@@ -117,7 +118,7 @@ func (g *ring) makeRoom(n int) bool {
 		}
 		g.reportLoss()
 	}
-	g.watchdog.ring()
+	g.watchdog.alarm.ring()
 	if g.free() < n && !g.hold() {
 		g.losing, g.limit = true, 0
 		return false
@@ -141,10 +142,13 @@ func (g *ring) hold() bool {
 	start := loopcore.Now()
 	defer g.busySince.Store(g.busySince.Swap(0))
 	for g.free() < batchBytes {
+		sent := g.watchdog.sent.Load()
 		select {
 		case <-g.drained:
 		case <-time.After(patience):
-			return false
+			if g.watchdog.sent.Load() == sent {
+				return false
+			}
 		}
 	}
 	g.write(record.Record{Type: record.TypeHeld, Time: loopcore.Now(), A: uint64(start)})

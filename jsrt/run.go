@@ -17,6 +17,7 @@ import (
 	"github.com/dop251/goja"
 
 	"github.com/loopscope/loopscope/instrument"
+	"github.com/loopscope/loopscope/internal/heap"
 	"github.com/loopscope/loopscope/jsrt/internal/peek"
 	"github.com/loopscope/loopscope/jsrt/internal/source"
 	"github.com/loopscope/loopscope/loopcore"
@@ -75,7 +76,7 @@ type runtime struct {
 func Run(config Config) (exitCode int) {
 	config.Stdout = cmp.Or[io.Writer](config.Stdout, os.Stdout)
 	config.Stderr = cmp.Or[io.Writer](config.Stderr, os.Stderr)
-	paceCollector()
+	heap.Pace()
 	r := &runtime{config: config, policy: policies[config.Semantics]}
 
 	// The program gets a goroutine so that process.exit can end it from any depth without running JavaScript.

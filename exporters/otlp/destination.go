@@ -23,9 +23,11 @@ const (
 	firstRetry, lastRetry = 100 * time.Millisecond, 5 * time.Second
 	// At shutdown, a destination that fails this often in a row is given up.
 	finalAttempts = 4
-	// Wait holds its caller while more than this is queued, unless a request has been under way for longer than stuckAfter.
-	waitAbove  = 4 * requestBytes
-	stuckAfter = time.Second
+	// Wait holds its caller while more than this is queued. A request that takes longer
+	// than stuckAfter may never end, so then it holds only to keep spans from being
+	// shed, and only for a destination that has worked before.
+	waitAbove, mustWaitAbove = 4 * requestBytes, MaxQueueBytes / 2
+	stuckAfter               = time.Second
 	// A destination that keeps failing and recovering is complained about this often.
 	warnEvery = time.Minute
 )
@@ -61,14 +63,15 @@ type destination struct {
 	finished  chan struct{}
 	finish    sync.Once
 
-	mu        sync.Mutex
-	queue     queue
-	progress  chan struct{} // closed when a request ends
-	sendingAt time.Time     // zero between requests
-	failing   bool
-	closed    bool
-	warnedAt  time.Time
-	warned    bool // since it last worked
+	mu         sync.Mutex
+	queue      queue
+	progress   chan struct{} // closed when a request ends
+	sendingAt  time.Time     // zero between requests
+	acceptedAt time.Time
+	failing    bool
+	closed     bool
+	warnedAt   time.Time
+	warned     bool // since it last worked
 }
 
 func newDestination(t transport, name, version string, log *slog.Logger) *destination {
@@ -187,7 +190,7 @@ func (d *destination) sendNext(ctx context.Context) *failure {
 	d.progress = make(chan struct{})
 	if failed != nil {
 		d.warn(failed)
-	} else if d.warned {
+	} else if d.acceptedAt = time.Now(); d.warned {
 		d.warned = false
 		d.log.Info("spans are being exported again", "to", d.name)
 	}
@@ -235,6 +238,9 @@ func (d *destination) wait() {
 		patience := stuckAfter
 		if !d.sendingAt.IsZero() {
 			patience -= time.Since(d.sendingAt)
+		}
+		if d.queue.bytes > mustWaitAbove && !d.acceptedAt.IsZero() {
+			patience = stuckAfter
 		}
 		hold, progress := d.queue.bytes > waitAbove && !d.failing && !d.closed && patience > 0, d.progress
 		d.mu.Unlock()

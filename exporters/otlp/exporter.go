@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"time"
 
 	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
 	resourcepb "go.opentelemetry.io/proto/otlp/resource/v1"
@@ -83,6 +84,18 @@ func (e *Exporter) Wait() {
 	for _, d := range e.destinations {
 		d.wait()
 	}
+}
+
+// LastAccepted is when a destination last took a request.
+func (e *Exporter) LastAccepted() (latest time.Time) {
+	for _, d := range e.destinations {
+		d.mu.Lock()
+		if d.acceptedAt.After(latest) {
+			latest = d.acceptedAt
+		}
+		d.mu.Unlock()
+	}
+	return latest
 }
 
 // Shutdown sends what is queued until ctx ends, and counts the rest as dropped.

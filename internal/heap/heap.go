@@ -1,23 +1,24 @@
-package jsrt
+// Package heap paces the garbage collector of a process that makes much garbage and keeps little.
+package heap
 
 import (
 	"os"
-	goruntime "runtime"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
 )
 
 const (
-	// minGarbage is how much garbage may gather before a collection. JavaScript makes a great deal
-	// of it, and by Go's own rule a small live heap would be collected many times a second.
+	// minGarbage is how much garbage may gather before a collection.
+	// By Go's own rule a small live heap would be collected many times a second.
 	minGarbage = 24 << 20
 	// goMinHeap is the heap below which Go does not collect at a GC percent of 100. It scales with the percent.
 	goMinHeap = 4 << 20
 )
 
-// paceCollector applies minGarbage to the process, unless GOGC says otherwise. A memory limit still holds.
-var paceCollector = sync.OnceFunc(func() {
+// Pace applies minGarbage to the process, unless GOGC says otherwise. A memory limit still holds.
+var Pace = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" {
 		repace(0)
 	}
@@ -35,5 +36,5 @@ func repace(current int) {
 	if percent != current {
 		debug.SetGCPercent(percent)
 	}
-	goruntime.AddCleanup(new(*byte), repace, percent)
+	runtime.AddCleanup(new(*byte), repace, percent)
 }
