@@ -29,6 +29,11 @@ function isProbe({ url }) {
   return toPath(url) === __filename;
 }
 
+/** Whether time under this frame is the probe's own. Its `apply` traps only pass the program's calls on. @param {CallFrame} frame */
+function isOverhead(frame) {
+  return frame.functionName !== 'apply' && isProbe(frame);
+}
+
 /** @param {CallFrame} frame */
 function isProgram(frame) {
   return frame.url !== '' && !frame.url.startsWith('node:') && !isProbe(frame);
@@ -134,10 +139,10 @@ class Tree {
     /** @type {Sample['label']} */
     let label;
     let labelled = false;
-    let ours = isProbe(leaf.callFrame);
+    if (isOverhead(leaf.callFrame)) return [];
     for (let callee = leaf, node; (node = this.#parents.get(callee.id)); callee = node) {
       const { functionName } = node.callFrame;
-      ours ||= isProbe(node.callFrame);
+      if (!own && callers.length === 0 && isOverhead(node.callFrame)) return [];
       if (isProgram(node.callFrame)) {
         callers.push(this.#call(node, callee.callFrame.functionName, !own && callers.length === 0));
       } else if (!labelled && LABELS.has(functionName)) {
@@ -145,7 +150,6 @@ class Tree {
         labelled = true;
       }
     }
-    if (!own && ours && callers.length === 0) return [];
     if (!own) return [{ frames: callers, share: 1, label }];
     return this.#lines(leaf).map(([place, share]) => ({ frames: [place, ...callers], share, label }));
   }
