@@ -1,0 +1,57 @@
+package daemon_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/prometheus/procfs"
+
+	"github.com/loopscope/loopscope/e2e/internal/harness"
+	"github.com/loopscope/loopscope/instrument/record"
+)
+
+// endlessNames schedules twice as many functions as there are site numbers, each with a name past the
+// longest allowed, every tenth throwing a message past the largest payload. Then it stalls on line 13.
+var endlessNames = fmt.Sprintf(`process.on('uncaughtException', () => {});
+const huge = 'x'.repeat(20000);
+let made = 0;
+(function more() {
+  for (let i = 0; i < 100; i++, made++) {
+    const make = new Function('huge', 'return function f' + made + '_'.repeat(300) + '() { if (huge) throw new Error(huge); }');
+    setImmediate(make(i %% 10 === 0 && huge));
+  }
+  if (made < %d) setTimeout(more, 1);
+  else setInterval(afterwards, 300);
+})();
+function afterwards() {
+  for (const end = Date.now() + 250; Date.now() < end;);
+  console.log('done');
+}`, 2*record.MaxSites)
+
+func TestEndlessNamesGrowNeitherTheAgentNorItsMetrics(t *testing.T) {
+	const capMB = 200
+	a := harness.StartAgent(t, harness.AgentOptions{
+		Config: "workloads: [{name: names, script: names.js, memory_limit: 400MiB, restart: never}]",
+		Files:  map[string]string{"names.js": endlessNames},
+	})
+	a.AwaitUp("names")
+	lines := strings.Count(a.Scrape(), "\n")
+	a.Await("[names] done\n")
+	harness.Eventually(t, "the stall's line", func() bool {
+		_, stalls := harness.Get(a.URL + "/api/workloads/names/stalls")
+		return strings.Contains(stalls, `"line":13`)
+	})
+	if now := strings.Count(a.Scrape(), "\n"); now != lines {
+		t.Errorf("/metrics went from %d lines to %d", lines, now)
+	}
+	agent, err := procfs.NewProc(a.PID())
+	harness.Must(t, err)
+	status, err := agent.NewStatus()
+	harness.Must(t, err)
+	if peak := status.VmHWM >> 20; peak > capMB {
+		t.Errorf("the agent took %d MiB", peak)
+	} else {
+		t.Logf("the agent took %d MiB", peak)
+	}
+}
