@@ -7,6 +7,7 @@ const errors = () => require('../internal/errors.js');
 
 /** @type {Record<string, [new (message: string) => Error, string]>} */
 const FAULTS = {
+  ERR_ILLEGAL_CONSTRUCTOR: [TypeError, 'Illegal constructor'],
   ERR_METHOD_NOT_IMPLEMENTED: [Error, 'The %s method is not implemented'],
   ERR_MULTIPLE_CALLBACK: [Error, 'Callback called multiple times'],
   ERR_STREAM_ALREADY_FINISHED: [Error, 'Cannot call %s after a stream was finished'],

@@ -13,10 +13,11 @@ const status = require('./status.js');
 
 /**
  * A Duplex that writes to one stream and reads from another. Either may be missing.
- * @type {(input: any, output: any) => any}
+ * @type {(input: any, output: any, objectMode?: boolean) => any}
  */
-function join(input, output) {
+function join(input, output, objectMode) {
   const duplex = new Duplex({
+    objectMode,
     writable: Boolean(input),
     readable: Boolean(output),
     writableObjectMode: Boolean(input?.writableObjectMode),
@@ -40,7 +41,7 @@ function join(input, output) {
       waiting = undefined;
       callback?.();
     };
-    input.on('drain', proceed);
+    input.on('drain', proceed).on('finish', proceed);
     finished(input, { readable: false }, (/** @type {unknown} */ error) => {
       inputDone = true;
       return error ? spread(error) : proceed();
@@ -92,7 +93,7 @@ function fromFunction(body, name) {
       from(result).once('end', () => input.resume()),
     );
   } else if (typeof result?.then === 'function') {
-    const sink = (duplex = join(input, null));
+    const sink = (duplex = join(input, null, true));
     const outcome = Promise.resolve(result).then((value) => {
       if (value != null) throw errors.invalidReturnValue('nully', 'body', value);
       input.resume();
@@ -141,7 +142,8 @@ function compose(...parts) {
   const last = parts.length - 1;
   const stages = parts.map((part, index) => {
     const name = `streams[${index}]`;
-    const stage = typeof part === 'function' && (index === 0 || index === last) ? toDuplex(part, name) : part;
+    const adapts = index === last ? !status.isStream(part) : index === 0 && typeof part === 'function';
+    const stage = adapts ? toDuplex(part, name) : part;
     if (!status.isStream(stage)) return stage;
     if (index < last && !status.isReadable(stage)) throw errors.invalidArgValue(name, part, 'must be readable');
     if (index > 0 && !status.isWritable(stage)) throw errors.invalidArgValue(name, part, 'must be writable');
@@ -154,10 +156,12 @@ function compose(...parts) {
   const writable = status.isWritable(stages[0]);
   const readable = status.isReadable(tail);
   const duplex = join(writable ? stages[0] : null, readable ? tail : null);
-  if (writable && !readable) {
-    // With nothing to read, finishing is the only sign that the last stage has had everything.
-    const endInput = duplex._final;
-    duplex._final = (/** @type {Callback} */ callback) => endInput(() => finished(tail, { readable: false }, callback));
+  if (writable) {
+    // The whole has finished only when the last stage is done.
+    duplex._final = (/** @type {Callback} */ callback) => {
+      finished(tail, callback);
+      stages[0].end();
+    };
   }
   return duplex;
 }
@@ -185,6 +189,13 @@ function duplexPair(options) {
       pair[other].push(chunk);
     };
     side._final = (/** @type {Callback} */ callback) => pair[other].on('end', callback).push(null);
+    /** @type {(error: unknown, callback: Callback) => void} */
+    side._destroy = (error, callback) => {
+      // The other side is closed, but the error stays with the side that had it.
+      if (error) process.nextTick(() => pair[other].destroy());
+      else if (!pair[other]._readableState.ended) pair[other].push(null);
+      callback(error);
+    };
     return side;
   });
   return pair;

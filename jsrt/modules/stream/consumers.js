@@ -21,7 +21,14 @@ const bytes = async (stream) => new Uint8Array(await buffer(stream));
 const arrayBuffer = async (stream) => (await bytes(stream)).buffer;
 
 /** @param {unknown} stream */
-const text = async (stream) => new TextDecoder().decode(await buffer(stream));
+async function text(stream) {
+  const decoder = new TextDecoder();
+  let result = '';
+  await forEach(stream, (chunk) => {
+    result += typeof chunk === 'string' ? chunk : decoder.decode(chunk, { stream: true });
+  });
+  return result + decoder.decode();
+}
 
 /** @param {unknown} stream */
 const json = async (stream) => JSON.parse(await text(stream));

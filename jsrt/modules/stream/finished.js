@@ -6,6 +6,7 @@ const { subscribe } = require('./pipe.js');
 const status = require('./status.js');
 
 const nameSpan = binding('trace').name;
+const context = binding('context');
 
 /** @type {(signal: any, listener: () => void) => () => void} */
 const onAbort = (signal, listener) => require('../events/statics.js').onAbort(signal, listener);
@@ -46,6 +47,7 @@ function finished(stream, options, callback) {
   let ended = status.hasEnded(stream, true);
   let flushed = status.hasFinished(stream, true);
   let settled = false;
+  const callerContext = context.get();
   /** @type {(() => void)[]} */
   const undo = [];
   let forgetSignal = () => {};
@@ -56,7 +58,13 @@ function finished(stream, options, callback) {
     settled = true;
     forgetSignal();
     nameSpan(callback);
-    callback.apply(stream, error);
+    const outer = context.get();
+    context.set(callerContext);
+    try {
+      callback.apply(stream, error);
+    } finally {
+      context.set(outer);
+    }
   }
   /** @type {(otherSideOpen: boolean, otherSideWanted: boolean, otherSideDone: unknown) => void} */
   function sideDone(otherSideOpen, otherSideWanted, otherSideDone) {

@@ -1,7 +1,7 @@
 'use strict';
 
 const { defineLazy } = require('../internal/lazy.js');
-const { Stream, getDefaultHighWaterMark, setDefaultHighWaterMark } = require('./base.js');
+const { Stream, asBuffer, getDefaultHighWaterMark, setDefaultHighWaterMark } = require('./base.js');
 const { Duplex, PassThrough, Transform } = require('./duplex.js');
 const { Readable } = require('./readable.js');
 const { Writable } = require('./writable.js');
@@ -15,6 +15,10 @@ Object.assign(Stream, {
   PassThrough,
   getDefaultHighWaterMark,
   setDefaultHighWaterMark,
+  // Packages that build their own streams on Stream call these.
+  _isArrayBufferView: ArrayBuffer.isView,
+  _isUint8Array: (/** @type {unknown} */ value) => value instanceof Uint8Array,
+  _uint8ArrayToBuffer: asBuffer,
 });
 defineLazy(Stream, ['finished', 'addAbortSignal'], () => require('./finished.js'));
 defineLazy(Stream, ['pipeline'], () => require('./pipeline.js'));

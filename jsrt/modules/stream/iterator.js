@@ -65,10 +65,12 @@ function iterate(source, options) {
       return { value: undefined, done: true };
     },
     async return(/** @type {unknown} */ value) {
+      while (news) await news; // Calls are answered in order, as a generator's are.
       leave();
       return { value, done: true };
     },
     async throw(/** @type {unknown} */ error) {
+      while (news) await news;
       outcome = error;
       leave();
       throw error;

@@ -69,8 +69,17 @@ function destroy(error, callback) {
   recordError(this, error);
   raise(this, 'destroyed');
   if ((this._writableState ?? this._readableState).constructed) runDestroy(this, error, callback);
-  else constructing.get(this).destroy = (/** @type {unknown} */ late) => runDestroy(this, error || late, callback);
+  else constructing.get(this).destroy = (/** @type {unknown} */ late) => runDestroy(this, both(error, late), callback);
   return this;
+}
+
+/**
+ * One error that stands for two, either of which may be missing.
+ * @type {(first: any, second: unknown) => unknown}
+ */
+function both(first, second) {
+  if (!first || !second || first === second) return first || second;
+  return Object.assign(new AggregateError([first, second], first.message), { code: first.code });
 }
 
 /**

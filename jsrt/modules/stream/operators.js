@@ -155,6 +155,7 @@ function slice(stream, start, end, options) {
   let position = 0;
   async function next() {
     throwIfAborted(signal);
+    if (end === 0) await source.next(); // Leaving an iterator that never started would not close the stream.
     while (position < end) {
       const step = await source.next();
       throwIfAborted(signal);

@@ -106,12 +106,13 @@ function pipe(source, destination, options) {
  * @type {(source: any, destination: any, options?: any) => any}
  */
 function pipeLegacy(source, destination, options) {
-  let ends = !destination._isStdio && options?.end !== false;
+  const ends = !destination._isStdio && options?.end !== false;
+  let ended = false;
   /** @param {'end' | 'destroy'} method */
   const finishWith = (method) => () => {
-    if (ends) destination[method]?.();
-    ends = false;
-    disconnect();
+    if (ended) return;
+    ended = true;
+    destination[method]?.();
   };
   /** @type {(this: any, error: unknown) => void} */
   function onError(error) {
@@ -128,7 +129,8 @@ function pipeLegacy(source, destination, options) {
     if (destination.writable && destination.write(chunk) === false) source.pause?.();
   }
   const subscriptions = [
-    subscribe(source, { data: onData, end: finishWith('end'), close: finishWith('destroy') }),
+    subscribe(source, ends ? { end: finishWith('end'), close: finishWith('destroy') } : {}),
+    subscribe(source, { data: onData, end: disconnect, close: disconnect }),
     subscribe(destination, { drain: () => source.readable && source.resume?.(), close: disconnect }),
   ];
   hearErrorsFirst(source, onError);

@@ -105,9 +105,11 @@ class Pipeline {
       if (this.open > 0) return;
       this.stop();
       if (!this.error) for (const release of this.releases) release();
+      // The outcome is settled: errors that follow come from the teardown itself.
+      const { callback, error: failure, value } = this;
       process.nextTick(() => {
-        nameSpan(this.callback);
-        this.callback.call(undefined, this.error, this.value);
+        nameSpan(callback);
+        callback(failure, value);
       });
     };
   }

@@ -166,9 +166,11 @@ proto[Symbol.asyncIterator] = function () {
 
 for (const name of 'compose drop every filter find flatMap forEach map reduce some take toArray'.split(' ')) {
   /** @type {Method} */
-  proto[name] = function (...args) {
+  const operator = function (...args) {
+    if (new.target) throw fault('ERR_ILLEGAL_CONSTRUCTOR');
     return /** @type {any} */ (require('./operators.js'))[name](this, ...args);
   };
+  proto[name] = Object.defineProperty(operator, 'name', { value: name });
 }
 
 for (const [name, field] of Object.entries({

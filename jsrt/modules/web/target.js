@@ -37,6 +37,16 @@ function present(Class, fields) {
   });
 }
 
+/** @param {string} type */
+const wrongReceiver = (type) => errors().codedError(TypeError, 'ERR_INVALID_THIS', `Value of "this" must be of type ${type}`);
+
+/** @param {unknown} event */
+function ownStatus(event) {
+  const status = statusOf(event);
+  if (!status) throw wrongReceiver('Event');
+  return status;
+}
+
 class Event {
   /** @type {any} */
   #status;
@@ -66,31 +76,33 @@ class Event {
   }
 
   preventDefault() {
-    if (this.#status.cancelable && !this.#status.passive) this.#status.defaultPrevented = true;
+    const status = ownStatus(this);
+    if (status.cancelable && !status.passive) status.defaultPrevented = true;
   }
 
   stopPropagation() {
-    this.#status.cancelBubble = true;
+    ownStatus(this).cancelBubble = true;
   }
 
   stopImmediatePropagation() {
-    this.#status.cancelBubble = this.#status.stopped = true;
+    Object.assign(ownStatus(this), { cancelBubble: true, stopped: true });
   }
 
   composedPath() {
-    return this.#status.currentTarget ? [this.#status.currentTarget] : [];
+    const { currentTarget } = ownStatus(this);
+    return currentTarget ? [currentTarget] : [];
   }
 
   get srcElement() {
-    return this.#status.target;
+    return ownStatus(this).target;
   }
 
   get returnValue() {
-    return !this.#status.defaultPrevented;
+    return !ownStatus(this).defaultPrevented;
   }
 
   get cancelBubble() {
-    return this.#status.cancelBubble;
+    return ownStatus(this).cancelBubble;
   }
 
   set cancelBubble(value) {
@@ -105,7 +117,7 @@ for (const name of 'type bubbles cancelable composed timeStamp defaultPrevented 
     enumerable: true,
     configurable: true,
     get() {
-      return statusOf(this)?.[name];
+      return ownStatus(this)[name];
     },
   });
 }
@@ -122,6 +134,7 @@ class CustomEvent extends Event {
   }
 
   get detail() {
+    if (!(#detail in this)) throw wrongReceiver('CustomEvent');
     return this.#detail;
   }
 }
@@ -130,7 +143,7 @@ present(CustomEvent, ['type', 'defaultPrevented', 'cancelable', 'timeStamp']);
 /** @type {(target: unknown) => TargetState} */
 function ownState(target) {
   const state = stateOf(target);
-  if (!state) throw errors().codedError(TypeError, 'ERR_INVALID_THIS', 'Value of "this" must be of type EventTarget');
+  if (!state) throw wrongReceiver('EventTarget');
   return state;
 }
 
