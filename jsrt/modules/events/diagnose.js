@@ -11,7 +11,7 @@ function warnOfLeak(emitter, type, count, max, kind = 'EventEmitter') {
   const isEmitter = kind === 'EventEmitter';
   const warning = new Error(
     `Possible ${kind} memory leak detected. ${count} ${String(type)} listeners added to ` +
-      `${isEmitter ? inspect(emitter, { depth: -1 }) : emitter.constructor.name}. MaxListeners is ${max}. ` +
+      `${inspect(emitter, { depth: -1 })}. MaxListeners is ${max}. ` +
       `Use ${isEmitter ? 'emitter' : 'events'}.setMaxListeners() to increase limit`,
   );
   const owner = isEmitter ? { emitter } : { target: emitter };

@@ -107,8 +107,8 @@ function missingArgs(...names) {
 
 class AbortError extends Error {
   code = 'ABORT_ERR';
+  name = 'AbortError';
 }
-AbortError.prototype.name = 'AbortError';
 
 /** @param {{reason?: unknown} | null} [signal] The signal whose reason is the cause. */
 function abortError(signal) {

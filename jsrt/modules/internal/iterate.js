@@ -5,6 +5,10 @@ const AsyncIteratorPrototype = {
   [Symbol.asyncIterator]() {
     return this;
   },
+  /** @this {any} */
+  async [Symbol.asyncDispose]() {
+    await this.return?.();
+  },
 };
 
 /** @param {any} value */

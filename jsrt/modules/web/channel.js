@@ -8,6 +8,7 @@ const { Event, EventTarget, PERMIT, defineHandler, fire, ownState, present, requ
 /** @typedef {any} AnyEvent A message, or the news that the other port has closed. */
 
 const { hold, post } = binding('web');
+const context = binding('context');
 const nameSpan = binding('trace').name;
 
 class MessageEvent extends Event {
@@ -34,6 +35,8 @@ class MessagePort extends EventTarget {
   #peer;
   /** What arrived before the port was started. @type {AnyEvent[]} */
   #backlog = [];
+  /** Listeners run in the async context in which the port was made. */
+  #context = context.get();
   #started = false;
   #listening = false;
   #closed = false;
@@ -64,7 +67,15 @@ class MessagePort extends EventTarget {
 
   /** @param {AnyEvent} event */
   #receive(event) {
-    post(() => this.#deliver(event));
+    this.#post(() => this.#deliver(event));
+  }
+
+  /** @param {() => void} task */
+  #post(task) {
+    post(() => {
+      context.set(this.#context);
+      task();
+    });
   }
 
   /** @param {AnyEvent} event */
@@ -87,14 +98,14 @@ class MessagePort extends EventTarget {
 
   start() {
     this.#started = true;
-    if (this.#backlog.length > 0) post(() => this.#catchUp());
+    if (this.#backlog.length > 0) this.#post(() => this.#catchUp());
   }
 
   /** Delivers the oldest waiting event. Newer ones queue behind the rest, which keeps their order. */
   #catchUp() {
     const event = this.#started && !this.#closed && this.#backlog.shift();
     if (!event) return;
-    if (this.#backlog.length > 0) post(() => this.#catchUp());
+    if (this.#backlog.length > 0) this.#post(() => this.#catchUp());
     if (event.type === 'close') this.close();
     else fire(this, event);
   }
@@ -106,7 +117,7 @@ class MessagePort extends EventTarget {
     this.#closed = true;
     this.#backlog = [];
     this.unref();
-    post(() => fire(this, new Event('close')));
+    this.#post(() => fire(this, new Event('close')));
     if (this.#peer) this.#peer.#receive(new Event('close'));
   }
 

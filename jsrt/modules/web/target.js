@@ -28,7 +28,7 @@ let stateOf;
 function present(Class, fields) {
   /** @type {(this: any, depth: number, options: object, inspect: Function) => string} */
   function show(depth, options, inspect) {
-    if (depth < 0) return `[${this.constructor.name}]`;
+    if (depth < 0) return this.constructor.name;
     return `${this.constructor.name} ${inspect(Object.fromEntries(fields.map((key) => [key, this[key]])), options)}`;
   }
   Object.defineProperties(Class.prototype, {
@@ -38,7 +38,8 @@ function present(Class, fields) {
 }
 
 /** @param {string} type */
-const wrongReceiver = (type) => errors().codedError(TypeError, 'ERR_INVALID_THIS', `Value of "this" must be of type ${type}`);
+const wrongReceiver = (type) =>
+  errors().codedError(TypeError, 'ERR_INVALID_THIS', `Value of "this" must be of type ${type}`);
 
 /** @param {unknown} event */
 function ownStatus(event) {
@@ -73,6 +74,14 @@ class Event {
       target: null,
       currentTarget: null,
     };
+  }
+
+  /** @param {...any} args The type, bubbles and cancelable. */
+  initEvent(...args) {
+    const status = ownStatus(this);
+    if (args.length === 0) throw errors().missingArgs('type');
+    if (status.currentTarget) return;
+    Object.assign(status, { type: `${args[0]}`, bubbles: Boolean(args[1]), cancelable: Boolean(args[2]) });
   }
 
   preventDefault() {
@@ -121,7 +130,7 @@ for (const name of 'type bubbles cancelable composed timeStamp defaultPrevented 
     },
   });
 }
-Object.assign(Event, PHASES);
+for (const [name, value] of Object.entries(PHASES)) Object.defineProperty(Event, name, { value, enumerable: true });
 present(Event, ['type', 'defaultPrevented', 'cancelable', 'timeStamp']);
 
 class CustomEvent extends Event {
@@ -190,7 +199,13 @@ class EventTarget {
     const options = typeof given === 'boolean' ? { capture: given } : (given ?? {});
     if (Object(options) !== options) throw errors().invalidArgType('options', 'object', options);
     validateAbortSignal(options.signal, 'options.signal');
-    if (callback == null) return;
+    if (callback == null) {
+      const warning = new Error(`addEventListener called with ${callback} which has no effect.`);
+      process.emitWarning(
+        Object.assign(warning, { name: 'AddEventListenerArgumentTypeWarning', target: this, type: args[0] }),
+      );
+      return;
+    }
     if (Object(callback) !== callback) throw errors().invalidArgType('listener', 'EventListener', callback);
     const type = `${args[0]}`;
     const capture = Boolean(options.capture);
@@ -220,9 +235,11 @@ class EventTarget {
     removeEntry(state, type, findEntry(state, type, args[1], args[2] === true || args[2]?.capture === true));
   }
 
-  /** @param {unknown} event */
-  dispatchEvent(event) {
+  /** @param {...unknown} args The event. */
+  dispatchEvent(...args) {
     const state = ownState(this);
+    if (args.length === 0) throw errors().missingArgs('event');
+    const [event] = args;
     const status = statusOf(event);
     if (!status) throw errors().invalidArgType('event', 'Event', event);
     if (status.currentTarget) {
