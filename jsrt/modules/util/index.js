@@ -152,6 +152,7 @@ function getCallSites(count = 10) {
       scriptName: site.getFileName(),
       lineNumber: site.getLineNumber(),
       columnNumber: site.getColumnNumber(),
+      column: site.getColumnNumber(),
     }));
   } finally {
     Object.assign(Error, { prepareStackTrace, stackTraceLimit });

@@ -90,7 +90,7 @@ function errorShape(printer, error, { name, tag }) {
   const stack = text;
   // A subclass that sets no name still shows as itself.
   const title = String(error.name ?? 'Error');
-  if (/Error$|^DOMException$/.test(name ?? '') && title.endsWith('Error') && text.startsWith(title) && name !== title) {
+  if (name && title.endsWith('Error') && text.startsWith(title) && name !== title) {
     if (/^($|[:\n])/.test(text.slice(title.length))) {
       const shown = heading({ name, tag }, 'Error').trimEnd();
       text = (shown.includes(title) ? shown : `${shown} [${title}]`) + text.slice(title.length);
