@@ -46,7 +46,7 @@ function attach(socket) {
     throw new Error("Node's permission model denies what the probe needs; run without it to trace");
   const script = process.argv[1]?.startsWith('/') ? process.argv[1] : '';
   const recorder = require('./recorder.js');
-  const loop = recorder.describe();
+  const loop = recorder.prepare();
   if (threads.isMainThread) {
     startWatchdog(loop, socket, script);
   } else {

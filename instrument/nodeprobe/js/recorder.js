@@ -6,7 +6,7 @@ const { subscribe } = require('node:diagnostics_channel');
 const { PerformanceObserver } = require('node:perf_hooks');
 const { isMainThread, threadId } = require('node:worker_threads');
 const { NS, Type, Kind, Flag, Max, text } = require('./format.js');
-const { HANDLE, Int, Float, State, Life, Link, Trace, now, clockOrigin } = require('./shared.js');
+const { HANDLE, Int, Float, State, Life, Link, Trace, now, clockOrigin, patience } = require('./shared.js');
 const { shared, put, putPayload, wakeWatchdog } = require('./ring.js');
 const { programHasHooks } = require('./hook.js');
 const { siteOf, functionSite } = require('./origins.js');
@@ -129,7 +129,7 @@ function leave() {
   idle.close();
   if (Atomics.compareExchange(ints, Int.Life, Life.Running, Life.Leaving) !== Life.Running) return;
   wakeWatchdog();
-  wait(ints, Int.Life, Life.Leaving, EXIT_WAIT_MS);
+  wait(ints, Int.Life, Life.Leaving, patience(shared, EXIT_WAIT_MS));
   ints[Int.Link] = Link.Down;
 }
 
@@ -146,15 +146,15 @@ function leaveBeforeSelfKill() {
   };
 }
 
-/** @returns {import('./shared.js').Registration} */
-function describe() {
+/** Readies the shared memory for the watchdog. @returns {import('./shared.js').Registration} */
+function prepare() {
+  floats[Float.Threshold] = Infinity;
+  ints[Int.Trace] = process.env.LOOPSCOPE_TRACE === 'all' ? Trace.all : Trace.auto;
   return { memory: shared.memory, origin: clockOrigin(), thread: threadId, task: ownTask(), pollers: openPollers() };
 }
 
 /** @param {number} origin @param {string} script */
 function start(origin, script) {
-  floats[Float.Threshold] = Infinity;
-  ints[Int.Trace] = process.env.LOOPSCOPE_TRACE === 'all' ? Trace.all : Trace.auto;
   Object.defineProperty(process, Symbol.for(HANDLE), { value: makeHandle() });
 
   // The main thread's clock starts with the process, so start-up includes Node's own.
@@ -188,4 +188,4 @@ function abandon() {
   ints[Int.Life] = Life.Gone;
 }
 
-module.exports = { describe, start, abandon };
+module.exports = { prepare, start, abandon };

@@ -2,10 +2,8 @@
 'use strict';
 
 const { SIZE, NS, Type, encode, withPayload } = require('./format.js');
-const { RING_RECORDS, Int, Link, Trace, views, now } = require('./shared.js');
+const { RING_RECORDS, HOLD_LIMIT_MS, Int, Link, Trace, views, now } = require('./shared.js');
 
-/** The longest that `--trace all` waits for room before it drops records after all. */
-const HOLD_LIMIT_MS = 5000;
 /** The watchdog is woken early each time that this many records have been written. */
 const BELL_EVERY = RING_RECORDS / 4;
 const MASK = RING_RECORDS - 1;

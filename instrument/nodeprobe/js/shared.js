@@ -6,6 +6,8 @@ const { SIZE } = require('./format.js');
 
 /** The ring's size in records: a power of two. */
 const RING_RECORDS = 1 << 15;
+/** The longest that `--trace all` waits for the agent before it drops records after all. */
+const HOLD_LIMIT_MS = 10_000;
 /** The channel on which worker threads hand their memory to the watchdog. */
 const CHANNEL = 'loopscope.loops';
 /** The symbol of `process` under which the watchdog's inspector session finds the loop's half of the probe. */
@@ -97,8 +99,14 @@ function isPileUp({ ints, floats }, time) {
   return ints[Int.Calls] > 2 && longest < (time - floats[Float.StretchStart]) / 2;
 }
 
+/** How long to wait for the agent: the usual time, unless no record may be lost. @param {Views} shared @param {number} usual */
+function patience({ ints }, usual) {
+  return ints[Int.Trace] === Trace.all ? HOLD_LIMIT_MS : usual;
+}
+
 module.exports = {
   RING_RECORDS,
+  HOLD_LIMIT_MS,
   CHANNEL,
   HANDLE,
   TYPE_PLACE,
@@ -113,4 +121,5 @@ module.exports = {
   now,
   clockOrigin,
   isPileUp,
+  patience,
 };

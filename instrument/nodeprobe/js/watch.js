@@ -4,7 +4,7 @@
 const { existsSync } = require('node:fs');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { NS, Type, Flag, Pulse, header } = require('./format.js');
-const { Int, Float, State, Life, Link, Trace, views, now, clockOrigin } = require('./shared.js');
+const { Int, Float, State, Life, Link, Trace, views, now, clockOrigin, patience } = require('./shared.js');
 const { BusyGauge } = require('./busy.js');
 const { Definitions } = require('./definitions.js');
 const { AgentLink } = require('./link.js');
@@ -57,7 +57,7 @@ class Watch {
   #sampler;
   #gauge;
   #admitted = false;
-  #timer = setTimeout(() => this.disconnected(), ANSWER_WAIT_MS);
+  #timer;
   #pulseEvery = UNLINKED_LOOK_MS;
   #planned = 0;
   #own = { running: 0, waiting: 0 };
@@ -77,6 +77,7 @@ class Watch {
     this.#shared = views(loop.memory);
     this.#offset = ownOrigin - loop.origin;
     this.#onLeave = onLeave;
+    this.#timer = setTimeout(() => this.disconnected(), patience(this.#shared, ANSWER_WAIT_MS));
     const hello = { workload, engine: 'node', runtime: process.version, pid: process.pid, thread: loop.thread };
     this.#link = new AgentLink(socket, { ...hello, stacks: true }, this);
     this.#definitions = new Definitions(this.#shared.ints, this.#link, sources);
@@ -258,9 +259,10 @@ class Watch {
 
   async #finish() {
     const { ints } = this.#shared;
-    const briefly = (/** @type {Promise<unknown>} */ step) => Promise.race([step, sleep(LEAVE_STEP_MS)]);
+    const limit = patience(this.#shared, LEAVE_STEP_MS);
+    const briefly = (/** @type {Promise<unknown>} */ step) => Promise.race([step, sleep(limit)]);
     clearTimeout(this.#timer);
-    for (let waited = 0; ints[Int.Link] === Link.Dialling && waited < LEAVE_STEP_MS; waited += 2) await sleep(2);
+    for (let waited = 0; ints[Int.Link] === Link.Dialling && waited < limit; waited += 2) await sleep(2);
     if (this.#link.up) {
       await briefly(this.#sampler.cut());
       this.#shipper.ship(Atomics.load(ints, Int.Head));
