@@ -9,7 +9,7 @@ var lazyGlobals = []struct {
 	file  string
 	names []string
 }{
-	{"buffer/index.js", []string{"atob", "btoa"}},
+	{"buffer/index.js", []string{"atob", "btoa", "Blob", "File"}},
 	{"url/index.js", []string{"URL", "URLSearchParams"}},
 	{"encoding/index.js", []string{"TextEncoder", "TextDecoder"}},
 	{"fetch/index.js", []string{"fetch", "Headers", "Request", "Response"}},

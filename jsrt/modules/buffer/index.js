@@ -322,3 +322,4 @@ module.exports = {
   kStringMaxLength: native.maxStringLength,
   constants: { MAX_LENGTH: maxLength, MAX_STRING_LENGTH: native.maxStringLength },
 };
+require('../internal/lazy.js').defineLazy(module.exports, ['Blob', 'File'], () => require('./blob.js'));

@@ -65,7 +65,8 @@ function extract(init) {
     return [fromBytes(new Uint8Array(init.buffer, init.byteOffset, init.byteLength).slice())];
   if (typeof init[Symbol.asyncIterator] === 'function') return [fromIterable(init)];
   const kind = init[Symbol.toStringTag];
-  if (kind === 'FormData' || kind === 'Blob' || kind === 'File') throw unsupported(`A ${kind} as a body`);
+  if (kind === 'Blob' || kind === 'File') return [fromIterable(init.stream()), init.type];
+  if (kind === 'FormData') throw unsupported('A FormData as a body');
   const type = kind === 'URLSearchParams' ? 'application/x-www-form-urlencoded' : 'text/plain';
   return [fromBytes(Buffer.from(`${init}`)), `${type};charset=UTF-8`];
 }
@@ -199,7 +200,8 @@ class Body {
   }
 
   async blob() {
-    throw unsupported('Reading a body as a Blob');
+    const type = /** @type {any} */ (this).headers.get('content-type') ?? '';
+    return new (require('../buffer/blob.js').Blob)([await this.#all()], { type });
   }
 
   async formData() {
@@ -207,4 +209,7 @@ class Body {
   }
 }
 
-module.exports = { Body };
+/** @param {Uint8Array} bytes */
+const streamOf = (bytes) => new BodyStream(fromBytes(bytes));
+
+module.exports = { Body, streamOf };

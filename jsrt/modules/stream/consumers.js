@@ -1,6 +1,5 @@
 'use strict';
 
-const { unsupported } = require('../internal/errors.js');
 const { forEach } = require('../internal/iterate.js');
 const { asBuffer } = require('./base.js');
 
@@ -33,6 +32,7 @@ async function text(stream) {
 /** @param {unknown} stream */
 const json = async (stream) => JSON.parse(await text(stream));
 
-const blob = () => Promise.reject(unsupported('Blob'));
+/** @param {unknown} stream */
+const blob = async (stream) => new (require('../buffer/blob.js').Blob)([await buffer(stream)]);
 
 module.exports = { arrayBuffer, blob, buffer, bytes, json, text };
