@@ -77,9 +77,10 @@ func (m *module) reading() map[string]native {
 	}
 	number := func(call goja.FunctionCall, i int) int { return int(call.Argument(i).ToInteger()) }
 	return map[string]native{
-		// parser(isResponse, maxHeaderSize, skipBody)
+		// parser(isResponse, maxHeaderSize, skipBody, lenient)
 		"parser": func(call goja.FunctionCall) goja.Value {
 			p := parser{response: call.Argument(0).ToBoolean(), maxHead: number(call, 1), skipBody: call.Argument(2).ToBoolean(), reader: &m.fields}
+			p.lenient = call.Argument(3).ToBoolean()
 			return vm.ToValue(&connection{module: m, parser: p, began: loopcore.Now()})
 		},
 		// consume(parser, socketHandle, handler, owner) calls handler(owner, ...event) for all that is read.

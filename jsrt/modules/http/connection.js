@@ -7,13 +7,13 @@ const { codedError } = require('../internal/errors.js');
 const { connectionReset } = require('../net/errors.js');
 const { Socket } = require('../net/socket.js');
 const { BODY, END, HAS_BODY, HAS_EXPECT, HAS_HOST, HEAD, KEEP_ALIVE, UPGRADE } = require('./parser.js');
-const { MAX_HEADER_SIZE, VERSION_SHIFT, parse, parseEnd, parseError, setVersion } = require('./parser.js');
+const { VERSION_SHIFT, createParser, parse, parseEnd, parseError, setVersion } = require('./parser.js');
 const { STATUS_CODES } = require('./response.js');
 
 const native = binding('http');
-const setHandleTimeout = binding('net').setTimeout;
 const context = binding('context');
 const requestStarted = channel('http.server.request.start');
+const responseCreated = channel('http.server.response.created');
 const responseFinished = channel('http.server.response.finish');
 
 // An HTTP/1.1 request that needs nothing but a response.
@@ -30,7 +30,7 @@ function handle(connection, event, a, b, c, d) {
   if (event === HEAD) connection.begin(a, b, c, d);
   else if (event === BODY) connection.request._addBody(a);
   else if (event === END) connection.endBody(a);
-  else connection.fail(parseError(a, b, c, connection.packet ?? native.packet()));
+  else connection.refuse(parseError(a, b, c, connection.packet ?? native.packet()));
 }
 
 /** @type {(this: any, type: string, listener: Function) => any} */
@@ -58,7 +58,7 @@ class Connection {
   constructor(server, socket) {
     this.server = server;
     this.socket = socket;
-    this.parser = native.parser(false, server.maxHeaderSize || MAX_HEADER_SIZE, false);
+    this.parser = createParser(server, false);
     /** @type {any} The request whose body is being read. */
     this.request = null;
     /** @type {any[]} Responses to pipelined requests, which wait for the socket. */
@@ -110,7 +110,10 @@ class Connection {
     var { server, socket } = this;
     if (this.keptAlive) {
       this.keptAlive = false;
-      this.setTimeout(server.timeout || 0);
+      // The keep-alive timer is left running, for it is nearly always wanted again: a socket
+      // whose `timeout` is zero ignores it.
+      if (server.timeout || !socket._consumed) socket.setTimeout?.(server.timeout || 0);
+      else socket.timeout = 0;
     }
     var req = new server._IncomingMessage(socket);
     req.method = method;
@@ -127,7 +130,9 @@ class Connection {
     var res = new server._ServerResponse(req, server._responseOptions);
     res._connection = this;
     if (server._unique !== null) res._unique = server._unique;
+    if (responseCreated.hasSubscribers) responseCreated.publish({ request: req, response: res });
     if (requestStarted.hasSubscribers) requestStarted.publish({ request: req, response: res, socket, server });
+    if (server._skipsEmpty && !(flags & HAS_BODY)) req._skipEmpty();
     if (socket._httpMessage) {
       this.waiting.push(res);
       this.countQueued(0);
@@ -200,21 +205,13 @@ class Connection {
       if (typeof socket.destroySoon === 'function') socket.destroySoon();
       else socket.end();
     } else if (this.waiting.length > 0) this.waiting.shift().assignSocket(socket);
-    else this.awaitNext();
-  }
-
-  awaitNext() {
-    var server = this.server;
-    if (!server.keepAliveTimeout) return;
-    this.keptAlive = true;
-    this.setTimeout(server.keepAliveTimeout + server.keepAliveTimeoutBuffer);
-  }
-
-  /** @param {number} ms */
-  setTimeout(ms) {
-    var socket = this.socket;
-    if (socket._consumed && socket._handle !== null) setHandleTimeout(socket._handle, (socket.timeout = ms));
-    else socket.setTimeout?.(ms);
+    else if (server.keepAliveTimeout) {
+      var ms = server.keepAliveTimeout + server.keepAliveTimeoutBuffer;
+      this.keptAlive = true;
+      if (socket._armed === ms)
+        socket.timeout = ms; // The response's write has restarted the timer.
+      else socket.setTimeout?.(ms);
+    }
   }
 
   keepAliveLines() {
@@ -277,11 +274,15 @@ class Connection {
 
   /** @param {any} error */
   fail(error) {
+    if (!this.failed) this.refuse(error);
+  }
+
+  /** @param {any} error */
+  refuse(error) {
     const { server, socket } = this;
-    if (this.failed) return;
     this.failed = true;
     if (server.emit('clientError', error, socket)) return;
-    const answering = socket._httpMessage?._headerSent || socket._httpMessage?.finished;
+    const answering = socket._httpMessage?._headerSent;
     if (socket.writable && !answering) {
       const code = REFUSALS[error.code] ?? 400;
       socket.write(`HTTP/1.1 ${code} ${STATUS_CODES[code]}\r\nConnection: close\r\n\r\n`);

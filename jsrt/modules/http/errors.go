@@ -6,6 +6,13 @@ type parseError struct{ code, reason string }
 var (
 	errMethod            = &parseError{"HPE_INVALID_METHOD", "Invalid method encountered"}
 	errURL               = &parseError{"HPE_INVALID_URL", "Invalid characters in url"}
+	errPath              = &parseError{"HPE_INVALID_URL", "Invalid char in url path"}
+	errHTTP2             = &parseError{"HPE_PAUSED_H2_UPGRADE", "Pause on PRI/Upgrade"}
+	errFolded            = &parseError{"HPE_INVALID_HEADER_TOKEN", "Unexpected whitespace after header value"}
+	errHeadEnding        = &parseError{"HPE_STRICT", "Expected LF after headers"}
+	errEmptyLength       = &parseError{"HPE_INVALID_CONTENT_LENGTH", "Empty Content-Length"}
+	errLengthOverflow    = &parseError{"HPE_INVALID_CONTENT_LENGTH", "Content-Length overflow"}
+	errSizeEnding        = &parseError{"HPE_CR_EXPECTED", "Missing expected CR after chunk size"}
 	errConstant          = &parseError{"HPE_INVALID_CONSTANT", "Expected HTTP/, RTSP/ or ICE/"}
 	errVersion           = &parseError{"HPE_INVALID_VERSION", "Invalid HTTP version"}
 	errVersionEnding     = &parseError{"HPE_INVALID_VERSION", "Expected CRLF after version"}

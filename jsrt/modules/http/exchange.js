@@ -5,8 +5,8 @@ const { channel } = require('../diagnostics_channel/index.js');
 const { connectionReset } = require('../net/errors.js');
 const { Socket } = require('../net/socket.js');
 const { IncomingMessage } = require('./incoming.js');
-const { BODY, END, HAS_BODY, HEAD, KEEP_ALIVE, MAX_HEADER_SIZE, UPGRADE } = require('./parser.js');
-const { parse, parseEnd, parseError, setVersion } = require('./parser.js');
+const { BODY, END, HAS_BODY, HEAD, KEEP_ALIVE, UPGRADE } = require('./parser.js');
+const { createParser, parse, parseEnd, parseError, setVersion } = require('./parser.js');
 
 const native = binding('http');
 const requestStarted = channel('http.client.request.start');
@@ -37,8 +37,10 @@ function emitClose(req) {
 function start(req, socket, error) {
   if (!error && !req.destroyed) return void new Exchange(req, socket);
   req.destroyed = true;
-  if (!error && req.agent && !socket.destroyed) socket.emit('free');
-  else socket?.destroy();
+  if (!error && req.agent && !socket.destroyed) {
+    socket._httpMessage = req; // The agent asks it whether to keep the socket.
+    socket.emit('free');
+  } else socket?.destroy();
   error ??= req.errored ?? (req.aborted ? undefined : connectionReset('socket hang up'));
   if (error) emitError(req, error);
   emitClose(req);
@@ -49,7 +51,7 @@ class Exchange {
   constructor(req, socket) {
     this.req = req;
     this.socket = socket;
-    this.parser = native.parser(true, req.maxHeaderSize || MAX_HEADER_SIZE, req.method === 'HEAD');
+    this.parser = createParser(req, true);
     /** @type {Uint8Array | undefined} */
     this.packet = undefined;
     this.reported = false;
@@ -221,4 +223,4 @@ class Exchange {
   }
 }
 
-module.exports = { start };
+module.exports = { emitError, start };

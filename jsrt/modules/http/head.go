@@ -2,6 +2,8 @@ package http
 
 import (
 	"bufio"
+	"bytes"
+	"errors"
 	"net/http"
 	"net/textproto"
 	"slices"
@@ -16,6 +18,8 @@ var methods = strings.Fields(`ACL BIND CHECKOUT CONNECT COPY DELETE GET HEAD LIN
 	MKACTIVITY MKCALENDAR MKCOL MOVE NOTIFY OPTIONS PATCH POST PROPFIND PROPPATCH PURGE PUT QUERY REBIND
 	REPORT SEARCH SOURCE SUBSCRIBE TRACE UNBIND UNLINK UNLOCK UNSUBSCRIBE`)
 
+const http2Preface = "PRI * HTTP/2.0"
+
 // head is the start line of a message and what its fields say about the connection.
 type head struct {
 	method, target string // of a request
@@ -28,6 +32,7 @@ type head struct {
 
 	length             int64 // -1 without Content-Length
 	chunked            bool
+	unframed           bool // a request whose last coding is not chunked, so that its body has no end
 	keepAlive, upgrade bool
 }
 
@@ -52,6 +57,9 @@ func (h *head) parseStartLine(line string, response bool) *parseError {
 		return errMethod
 	}
 	if !validTarget(second, first == http.MethodConnect) {
+		if strings.HasPrefix(second, "/") {
+			return errPath
+		}
 		return errURL
 	}
 	if third == "" {
@@ -88,6 +96,8 @@ func checkStart(line []byte, response bool) (good int, failure *parseError) {
 	starts, after, failure := methods, " ", errMethod
 	if response {
 		starts, after, failure = []string{"HTTP"}, "/", errConstant
+	} else if bytes.HasPrefix(line, []byte(http2Preface)) {
+		return len(http2Preface), errHTTP2
 	}
 	for _, start := range starts {
 		n := 0
@@ -121,10 +131,23 @@ func (r *fieldReader) read(block string) (textproto.MIMEHeader, *parseError) {
 	return header, nil
 }
 
-// readFraming works out how the body ends. Anything that two parsers could read differently is refused.
-func (h *head) readFraming(response bool) *parseError {
+// readLeniently takes whatever bytes the values hold, which textproto does not.
+func readLeniently(block string) textproto.MIMEHeader {
+	header := textproto.MIMEHeader{}
+	for name, value := range eachField(block, 0) {
+		header.Add(name, value)
+	}
+	return header
+}
+
+// readFraming works out how the body ends. Anything that two parsers could read differently is refused,
+// unless the program has asked for leniency.
+func (h *head) readFraming(response, lenient bool) *parseError {
 	lengths, codings := h.header["Content-Length"], h.header["Transfer-Encoding"]
 	h.length = -1
+	if lenient && len(codings) > 0 {
+		lengths = nil
+	}
 	switch {
 	case len(lengths) > 1:
 		return errDuplicateLength
@@ -135,20 +158,23 @@ func (h *head) readFraming(response bool) *parseError {
 		return errLengthAfterCoding
 	case len(lengths) > 0:
 		length, err := strconv.ParseUint(lengths[0], 10, 63)
-		if err != nil {
+		switch {
+		case lengths[0] == "":
+			return errEmptyLength
+		case errors.Is(err, strconv.ErrRange):
+			return errLengthOverflow
+		case err != nil:
 			return errLength
 		}
 		h.length = int64(length)
 	case len(codings) > 0:
 		for coding := range strings.SplitSeq(strings.Join(codings, ","), ",") {
-			if h.chunked && !response {
+			if h.chunked && !response && !lenient {
 				return errCoding
 			}
 			h.chunked = strings.ToLower(textproto.TrimString(coding)) == "chunked"
 		}
-		if !h.chunked && !response {
-			return errCoding
-		}
+		h.unframed = !h.chunked && !response
 	}
 
 	connection := h.header["Connection"]

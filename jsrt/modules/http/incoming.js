@@ -97,6 +97,11 @@ class Methods extends Readable {
     else this.complete = this._completeUnread = true;
   }
 
+  // For a request without a body that nobody is to read: it has ended before the program sees it.
+  _skipEmpty() {
+    if (!this._streaming) this._completeUnread = this._dumped = true;
+  }
+
   // Discards the body, so that the next message can be read.
   _dump() {
     if (this._dumped) return;
@@ -115,7 +120,11 @@ class Methods extends Readable {
     const report = () => done(this.listenerCount('error') > 0 ? error : null);
     const socket = this.socket;
     if (!this.aborted || !socket || socket.destroyed) return process.nextTick(report);
-    socket.once('close', () => process.nextTick(report)).destroy(error);
+    socket.destroy(error);
+    const stopWatching = require('../stream/index.js').finished(socket, () => {
+      stopWatching();
+      process.nextTick(report);
+    });
   }
 }
 

@@ -66,8 +66,8 @@ function bodyNotAllowed() {
 
 /** @param {any} message */
 function takeHead(message) {
-  if (message._headerSent || message.finished) return '';
-  message._headerSent = true;
+  if (message._headerSent) return '';
+  message._headTaken = true;
   return message._header ?? '';
 }
 
@@ -87,7 +87,7 @@ const finish = (message) => message._afterFinish();
 /** @param {any} socket */
 const uncork = (socket) => socket.uncork();
 
-class Methods extends HeaderMethods {
+class Methods extends Stream {
   /** @param {any} chunk @param {any} [encoding] @param {Callback} [callback] */
   write(chunk, encoding, callback) {
     if (typeof encoding === 'function') [encoding, callback] = [null, encoding];
@@ -139,21 +139,27 @@ class Methods extends HeaderMethods {
     var handle = this._queue === null ? idleHandle(socket) : null;
     var unsent = encode(
       handle,
-      this._headerSent ? '' : this._header,
+      this._headTaken ? '' : (this._header ?? ''),
       body,
       chunked,
       chunked ? `0\r\n${this._trailer}\r\n` : '',
     );
     if (handle !== null && !unsent) nextTick(finish, this);
-    else this._endThroughStream(unsent ?? NOTHING);
+    else this._endThroughStream(unsent ?? NOTHING, !chunked && body.length > 0);
     this.finished = true;
     if (this._events && socket && this._queue === null) this.emit('prefinish');
     return this;
   }
 
-  /** @param {Uint8Array} bytes */
-  _endThroughStream(bytes) {
+  /** @param {Uint8Array} bytes @param {boolean} endsInBody */
+  _endThroughStream(bytes, endsInBody) {
     const socket = this.socket;
+    // A program's own stream is told of the end by an empty write, as on Node.
+    if (endsInBody && socket?._handle === undefined) {
+      socket?.cork?.();
+      this._writeRaw(bytes);
+      bytes = NOTHING;
+    }
     this._writeRaw(bytes, () => this.socket?._hadError || finish(this));
     this._corked = 0;
     for (let depth = socket?.writableCorked; depth > 0; depth--) socket.uncork();
@@ -185,7 +191,7 @@ class Methods extends HeaderMethods {
       this._flushQueue(socket);
       return socket.write(bytes, callback);
     }
-    (this._queue ??= []).push({ bytes, callback });
+    (this._queue ??= []).push({ data: bytes, callback });
     this._countQueued(bytes.length);
     return this.outputSize < this._highWaterMark();
   }
@@ -202,7 +208,7 @@ class Methods extends HeaderMethods {
     this._queue = null;
     let accepted = true;
     socket.cork();
-    for (const { bytes, callback } of queue) accepted = socket.write(bytes, callback);
+    for (const { data, callback } of queue) accepted = socket.write(data, callback);
     socket.uncork();
     this._countQueued(-this.outputSize);
     return accepted;
@@ -269,7 +275,14 @@ class Methods extends HeaderMethods {
     if (this.destroyed) return this;
     this.destroyed = true;
     this.errored = error;
+    if (!this.socket) nextTick(() => this._close());
     return this._withSocket((socket) => socket.destroy(error));
+  }
+
+  _close() {
+    if (this._closed) return;
+    this._closed = true;
+    if (this._events) this.emit('close');
   }
 
   pipe() {
@@ -297,6 +310,19 @@ class Methods extends HeaderMethods {
 
   set destroyed(value) {
     this._destroyed = value;
+  }
+
+  get _headerSent() {
+    return this._headTaken || this.finished;
+  }
+
+  set _headerSent(sent) {
+    /** @type {boolean} */
+    this._headTaken = sent;
+  }
+
+  get outputData() {
+    return this._queue ?? [];
   }
 
   get closed() {
@@ -328,6 +354,8 @@ class Methods extends HeaderMethods {
   }
 }
 
+Object.defineProperties(Methods.prototype, Object.getOwnPropertyDescriptors(HeaderMethods.prototype));
+
 /** @type {Record<string, unknown>} */
 const DEFAULTS = {
   chunkedEncoding: false,
@@ -351,7 +379,7 @@ const DEFAULTS = {
   _fields: null,
   _hasBody: true,
   _header: null,
-  _headerSent: false, // before end(), which sends it in any case
+  _headTaken: false, // before end(), which sends it in any case
   _last: false, // the connection closes after this message
   _needDrain: false,
   _queue: null,

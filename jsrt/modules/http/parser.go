@@ -20,7 +20,7 @@ const (
 	eventHead               // in parser.head
 	eventBody               // in parser.body
 	eventEnd                // of a message with a body; parser.trailers may be set
-	eventError              // in parser.failure; nothing follows
+	eventError              // in parser.failure; it is found again in any further input
 )
 
 type state uint8
@@ -30,6 +30,7 @@ const (
 	inHead
 	inSizedBody
 	inBodyUntilEOF
+	inUnframedBody
 	inChunkSize
 	inChunk
 	afterChunk
@@ -44,6 +45,7 @@ const (
 type parser struct {
 	response bool
 	skipBody bool // the responses answer a HEAD request
+	lenient  bool // Node's insecureHTTPParser
 	maxHead  int
 	reader   *fieldReader
 
@@ -86,7 +88,7 @@ func (p *parser) keep() {
 // stop ends parsing and returns the input that follows the last event.
 func (p *parser) stop() []byte {
 	rest := bytes.Clone(p.input)
-	p.state, p.input = stopped, nil
+	p.state, p.input, p.failure = stopped, nil, nil
 	return rest
 }
 
@@ -94,6 +96,12 @@ func (p *parser) fail(failure *parseError) event {
 	p.failedAt = max(p.fed-(len(p.input)-p.searched), 0)
 	p.state, p.input, p.failure = stopped, nil, failure
 	return eventError
+}
+
+// failAt is fail for a fault that lies offset bytes into the current line.
+func (p *parser) failAt(offset int, failure *parseError) event {
+	p.searched = p.lineStart + offset
+	return p.fail(failure)
 }
 
 // finish is next for the end of the input.
@@ -104,6 +112,7 @@ func (p *parser) finish() event {
 	case betweenMessages, afterLastMessage, stopped:
 		return eventNone
 	}
+	p.fed = 0
 	return p.fail(errTruncated)
 }
 
@@ -127,6 +136,9 @@ func (p *parser) next() event {
 func (p *parser) step() event {
 	if p.state == inSizedBody && p.remaining == 0 {
 		return p.endMessage()
+	}
+	if p.state == inUnframedBody { // Node shows the program the head, and only then refuses.
+		return p.fail(errCoding)
 	}
 	if len(p.input) == 0 {
 		return eventNone
@@ -162,7 +174,9 @@ func (p *parser) step() event {
 	case inChunkSize:
 		return p.readChunkSize()
 	case stopped:
-		p.input = nil
+		if p.input = nil; p.failure != nil {
+			return eventError
+		}
 	}
 	return eventNone
 }
@@ -195,9 +209,10 @@ func (p *parser) readBlock() event {
 		if isStart {
 			size = len(line) - len("GET  HTTP/1.1\r\n")
 			if good, failure := checkStart(line, p.response); failure != nil {
-				p.searched = good
-				return p.fail(failure)
+				return p.failAt(good, failure)
 			}
+		} else if good, failure := checkField(line); failure != nil {
+			return p.failAt(good, failure)
 		}
 		if len(line) > len("\r\n") && p.counted+size >= p.maxHead {
 			p.searched = len(p.input)
@@ -207,7 +222,9 @@ func (p *parser) readBlock() event {
 			return eventNone
 		}
 		line, crlf := bytes.CutSuffix(line, []byte("\r\n"))
-		name, _, named := bytes.Cut(line, []byte(":"))
+		if !crlf && p.lenient {
+			line, crlf = line[:len(line)-1], true
+		}
 		switch {
 		case !crlf && isStart && !p.response:
 			return p.fail(errVersionEnding)
@@ -219,29 +236,54 @@ func (p *parser) readBlock() event {
 			}
 			p.take()
 		case bytes.IndexByte(line, '\r') >= 0:
-			return p.fail(errBareCR)
+			return p.failAt(bytes.IndexByte(line, '\r')+1, errBareCR)
 		case len(line) == 0:
 			p.counted = 0
 			return p.endBlock(string(p.take()))
-		case !named || !httpguts.ValidHeaderFieldName(string(name)): // textproto allows folded lines and spaces in names
-			return p.fail(errToken)
 		}
 		p.counted, p.lineStart = p.counted+max(size, 0), p.searched
 	}
 }
 
+// checkField checks the name in a line, which need not be whole: textproto allows folded
+// lines and spaces in names. good is how many of its bytes come before the fault.
+func checkField(line []byte) (good int, failure *parseError) {
+	for i, c := range line {
+		switch {
+		case httpguts.IsTokenRune(rune(c)):
+		case c == ':' && i > 0, c == '\n' && i == 0:
+			return 0, nil
+		case c == '\r' && i == 0:
+			if len(line) > 1 && line[1] != '\n' {
+				return 1, errHeadEnding
+			}
+			return 0, nil
+		case (c == ' ' || c == '\t') && i == 0:
+			return 0, errFolded
+		default:
+			return i, errToken
+		}
+	}
+	return 0, nil
+}
+
 func (p *parser) endBlock(block string) event {
 	header, failure := p.reader.read(block)
-	if failure != nil {
+	if failure != nil && !p.lenient {
 		return p.fail(failure)
+	} else if failure != nil {
+		header = readLeniently(block)
 	}
 	if p.state == inTrailers {
+		if header["Content-Length"] != nil && !p.lenient {
+			return p.fail(errLengthAfterCoding)
+		}
 		p.trailers = block
 		return p.endMessage()
 	}
 	h := &p.head
 	h.fields, h.header, p.trailers = block, header, ""
-	if failure := h.readFraming(p.response); failure != nil {
+	if failure := h.readFraming(p.response, p.lenient); failure != nil {
 		return p.fail(failure)
 	}
 	switch {
@@ -249,6 +291,8 @@ func (p *parser) endBlock(block string) event {
 		p.state = betweenMessages
 	case p.response && (p.skipBody || h.status == http.StatusNoContent || h.status == http.StatusNotModified):
 		p.endMessage()
+	case h.unframed:
+		p.state = inUnframedBody
 	case h.chunked:
 		p.state = inChunkSize
 	case h.length > 0:
@@ -263,7 +307,7 @@ func (p *parser) endBlock(block string) event {
 
 func (p *parser) endMessage() event {
 	p.state = betweenMessages
-	if !p.head.keepAlive {
+	if !p.head.keepAlive && !p.lenient {
 		p.state = afterLastMessage
 	}
 	return eventEnd
@@ -274,19 +318,27 @@ func (p *parser) readChunkSize() event {
 	line, whole := p.line()
 	switch {
 	case !strings.ContainsRune("0123456789abcdefABCDEF", rune(line[0])):
-		return p.fail(errChunkSize)
+		return p.failAt(0, errChunkSize)
 	case len(line) > maxChunkExtensions+longestSize:
 		return p.fail(errExtensionOverflow)
 	case !whole:
 		return eventNone
 	}
 	text, crlf := strings.CutSuffix(string(p.take()), "\r\n")
-	digits, extensions, _ := strings.Cut(text, ";")
+	if !crlf && (p.lenient || !strings.Contains(text, ";")) {
+		if text, crlf = strings.TrimSuffix(text, "\n"), true; !p.lenient {
+			return p.fail(errSizeEnding)
+		}
+	}
+	digits, extensions, extended := strings.Cut(text, ";")
+	if p.lenient {
+		digits = strings.TrimRight(digits, " ")
+	}
 	size, err := strconv.ParseUint(digits, 16, 63)
 	switch {
 	case err != nil:
 		return p.fail(errChunkSize)
-	case !crlf || !httpguts.ValidHeaderFieldValue(extensions):
+	case !crlf || (extended && extensions == "") || !httpguts.ValidHeaderFieldValue(extensions):
 		return p.fail(errExtension)
 	case size == 0:
 		p.state = inTrailers

@@ -1,7 +1,6 @@
 'use strict';
 // What the server and the client share of the parser in Go. The numbers are those of parser.go and connection.go.
 
-const { unsupported } = require('../internal/errors.js');
 const { validateBoolean, validateInteger } = require('../internal/validate.js');
 
 const native = binding('http');
@@ -10,6 +9,11 @@ const MAX_HEADER_SIZE = 16 * 1024;
 const VERSION_SHIFT = 5;
 
 /** @typedef {(owner: any, event: number, ...values: any[]) => void} Handler */
+
+/** @type {(owner: any, forResponses: boolean) => object} The owner is a server or a client request. */
+function createParser({ maxHeaderSize, insecureHTTPParser, method }, forResponses) {
+  return native.parser(forResponses, maxHeaderSize || MAX_HEADER_SIZE, method === 'HEAD', insecureHTTPParser);
+}
 
 /** @type {(parser: object, data: Uint8Array, handler: Handler, owner: unknown) => void} */
 function parse(parser, data, handler, owner) {
@@ -25,7 +29,8 @@ function parseEnd(parser, handler, owner) {
 
 /** @type {(code: string, reason: string, bytesParsed: number, rawPacket?: Uint8Array) => Error} */
 function parseError(code, reason, bytesParsed, rawPacket) {
-  return Object.assign(new Error(`Parse Error: ${reason}`), { bytesParsed, code, reason, rawPacket });
+  const message = code === 'HPE_INVALID_EOF_STATE' ? 'Parse Error' : `Parse Error: ${reason}`;
+  return Object.assign(new Error(message), { bytesParsed, code, reason, rawPacket });
 }
 
 /** @type {(message: any, flags: number) => void} */
@@ -41,7 +46,6 @@ function validateParserOptions({ maxHeaderSize, insecureHTTPParser, joinDuplicat
   if (maxHeaderSize !== undefined) validateInteger(maxHeaderSize, 'maxHeaderSize', 0);
   if (joinDuplicateHeaders !== undefined) validateBoolean(joinDuplicateHeaders, `${prefix}joinDuplicateHeaders`);
   if (insecureHTTPParser !== undefined) validateBoolean(insecureHTTPParser, `${prefix}insecureHTTPParser`);
-  if (insecureHTTPParser) throw unsupported('The option insecureHTTPParser');
 }
 
 module.exports = {
@@ -55,6 +59,7 @@ module.exports = {
   HAS_EXPECT: 16,
   MAX_HEADER_SIZE,
   VERSION_SHIFT,
+  createParser,
   parse,
   parseEnd,
   parseError,

@@ -2,15 +2,18 @@
 // http.ClientRequest: its options and head. exchange.js reads the response.
 
 const { Buffer } = require('../buffer/index.js');
+const { channel } = require('../diagnostics_channel/index.js');
 const { codedError, invalidArgType } = require('../internal/errors.js');
 const { validateAbortSignal, validateString } = require('../internal/validate.js');
 const define = require('../net/define.js');
 const { validateTimeout } = require('../net/socket.js');
 const { inContextOf } = require('./agent.js');
-const { start } = require('./exchange.js');
+const { emitError, start } = require('./exchange.js');
 const { checkName, checkedFields, headersSent, storeHead, toUniqueHeaders } = require('./head.js');
 const { OutgoingMessage } = require('./outgoing.js');
 const { validateParserOptions } = require('./parser.js');
+
+const requestCreated = channel('http.client.request.created');
 
 const BODYLESS_METHODS = ['GET', 'HEAD', 'DELETE', 'OPTIONS', 'TRACE', 'CONNECT'];
 
@@ -64,8 +67,10 @@ function connectWithoutAgent(req, options) {
   let settled = false;
   /** @type {(error?: any, socket?: any) => void} */
   const created = (error, socket) => {
-    if (!settled) req.onSocket(socket, error);
+    if (settled) return;
     settled = true;
+    if (error) process.nextTick(emitError, req, error);
+    else req.onSocket(socket);
   };
   try {
     const socket = options.createConnection({ ...options, path: options.socketPath }, created);
@@ -94,11 +99,12 @@ function construct(...args) {
   validateParserOptions(options, 'options.');
   validateAbortSignal(signal, 'options.signal');
 
-  OutgoingMessage.call(this, options);
+  OutgoingMessage.call(this);
   this.method = checkName(options.method || 'GET', 'Method').toUpperCase();
   this.protocol = protocol;
   this.host = options.host;
   this.maxHeaderSize = options.maxHeaderSize;
+  this.insecureHTTPParser = options.insecureHTTPParser;
   this.joinDuplicateHeaders = options.joinDuplicateHeaders;
   this.useChunkedEncodingByDefault = !BODYLESS_METHODS.includes(this.method);
   this.shouldKeepAlive = Boolean(agent) && (Boolean(agent.keepAlive) || Number.isFinite(agent.maxSockets));
@@ -109,6 +115,7 @@ function construct(...args) {
   if (signal) abortOn(this, signal);
   if (agent) agent.addRequest(this, options);
   else connectWithoutAgent(this, options);
+  if (requestCreated.hasSubscribers) requestCreated.publish({ request: this });
 }
 
 /** @type {(req: any, signal: AbortSignal) => void} */

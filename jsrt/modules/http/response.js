@@ -117,15 +117,10 @@ class Methods extends OutgoingMessage {
     socket._httpMessage = this.socket = null;
   }
 
-  _close() {
-    if (this._closed) return;
-    this._closed = true;
-    if (this._events) this.emit('close');
-  }
-
   _afterFinish() {
-    if (this._connection === null) return this.emit('finish');
-    this._connection.answered(this);
+    var connection = this._connection;
+    if (connection === null) return this.emit('finish');
+    connection.answered(this);
     if (!this._events) return void (this._closed = true);
     process.nextTick(close, this);
     this.emit('finish');
@@ -142,7 +137,7 @@ class Methods extends OutgoingMessage {
   }
 
   _keepAliveLines() {
-    return this._connection === null ? super._keepAliveLines() : this._connection.keepAliveLines();
+    return this._connection?.keepAliveLines() ?? super._keepAliveLines();
   }
 }
 

@@ -32,13 +32,15 @@ function readOptions(server, options) {
   if (server.requestTimeout > 0 && server.headersTimeout > server.requestTimeout) {
     throw outOfRange('headersTimeout', '<= requestTimeout', server.headersTimeout);
   }
-  const { requireHostHeader = true, rejectNonStandardBodyWrites = false } = options;
+  const { requireHostHeader = true, rejectNonStandardBodyWrites = false, optimizeEmptyRequests = false } = options;
   const { shouldUpgradeCallback = () => server.listenerCount('upgrade') > 0 } = options;
   validateBoolean(requireHostHeader, 'options.requireHostHeader');
   validateBoolean(rejectNonStandardBodyWrites, 'options.rejectNonStandardBodyWrites');
+  validateBoolean(optimizeEmptyRequests, 'options.optimizeEmptyRequests');
   validateFunction(shouldUpgradeCallback, 'options.shouldUpgradeCallback');
   Object.assign(server, {
     httpAllowHalfOpen: false,
+    insecureHTTPParser: options.insecureHTTPParser,
     joinDuplicateHeaders: options.joinDuplicateHeaders,
     maxHeaderSize: options.maxHeaderSize,
     maxHeadersCount: null,
@@ -50,6 +52,7 @@ function readOptions(server, options) {
     _IncomingMessage: options.IncomingMessage ?? IncomingMessage,
     _ServerResponse: options.ServerResponse ?? ServerResponse,
     _responseOptions: rejectNonStandardBodyWrites ? { rejectNonStandardBodyWrites } : undefined,
+    _skipsEmpty: optimizeEmptyRequests,
     _unique: toUniqueHeaders(options.uniqueHeaders),
     _served: new Set(),
   });
@@ -77,6 +80,10 @@ class Methods extends NetServer {
     this.closeIdleConnections();
     clearInterval(this._checking);
     return super.close(callback);
+  }
+
+  [Symbol.asyncDispose]() {
+    return new Promise((resolve, reject) => this.close((error) => (error ? reject(error) : resolve(undefined))));
   }
 
   closeAllConnections() {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/netip"
 	"os"
+	"reflect"
 	"strings"
 	"time"
 
@@ -78,6 +79,7 @@ func (m *module) functions() map[string]any {
 		},
 		"onConnection": func(fn goja.Value) { m.onConnection = fn },
 		"create":       func() *Stream { return &Stream{module: m, fd: -1} },
+		"isHandle":     func(value *goja.Object) bool { return value.ExportType() == reflect.TypeFor[*Stream]() },
 		"errorName":    func(status int) string { return unix.ErrnoName(unix.Errno(-status)) },
 		"errorText": func(status int) string {
 			if unix.Errno(-status) == unix.EADDRNOTAVAIL {
@@ -153,6 +155,14 @@ func (m *module) methods() map[string]func(*Stream, arguments) any {
 			return nil
 		},
 		"setKeepAlive": func(s *Stream, a arguments) any { s.setKeepAlive(a.bool(0), a.int(1)); return nil },
+		// typeOfService sets the value unless it is negative, and answers with it or with a status.
+		"typeOfService": func(s *Stream, a arguments) any {
+			value, err := s.typeOfService(a.int(0))
+			if err != nil {
+				return m.status(err)
+			}
+			return value
+		},
 		"resetOnClose": func(s *Stream, _ arguments) any {
 			return m.status(unix.SetsockoptLinger(s.fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1}))
 		},
@@ -163,6 +173,7 @@ func (m *module) methods() map[string]func(*Stream, arguments) any {
 			}
 			return m.host.VM().NewArray(ip.String(), family, port)
 		},
+		"listenLike":   func(s *Stream, a arguments) any { return m.status(s.listenLike(StreamOf(a[0]), a.int(1))) },
 		"shutdown":     func(s *Stream, _ arguments) any { s.shutdown(); return nil },
 		"close":        func(s *Stream, _ arguments) any { s.close(); return nil },
 		"release":      func(s *Stream, _ arguments) any { s.release(); return nil },

@@ -1,11 +1,13 @@
 'use strict';
 // net.BlockList and net.SocketAddress.
 
-const { invalidArgValue } = require('../internal/errors.js');
+const { invalidArgType, invalidArgValue } = require('../internal/errors.js');
 const { validateInteger, validateObject, validateString } = require('../internal/validate.js');
 const { validatePort } = require('./errors.js');
 
 const native = binding('net');
+
+const RULE = /^(Address|Range|Subnet): (IPv[46]) ([\da-fA-F:.]+)(?:[-/]([\da-fA-F:.]+))?$/;
 
 /** @type {(family: any, name: string) => string} */
 function validateFamily(family, name) {
@@ -29,6 +31,10 @@ class SocketAddress {
     /** @type {string} */
     this.address = address;
     this.flowlabel = flowlabel;
+  }
+
+  toJSON() {
+    return { address: this.address, port: this.port, family: this.family, flowlabel: this.flowlabel };
   }
 
   /** @param {unknown} value */
@@ -103,6 +109,29 @@ class BlockList {
     if (`ipv${native.ipVersion(address)}` !== family.toLowerCase()) return false;
     const number = toNumber(address);
     return this.#rules.some(({ first, last }) => first <= number && number <= last);
+  }
+
+  toJSON() {
+    return this.rules;
+  }
+
+  /** @param {unknown} data Rules as toJSON gives them, or their JSON. Any that cannot be read is passed over. */
+  fromJSON(data) {
+    const rules = typeof data === 'string' ? JSON.parse(data) : data;
+    if (!Array.isArray(rules) || rules.some((rule) => typeof rule !== 'string')) {
+      throw invalidArgType('data', ['string', 'string[]'], data);
+    }
+    for (const rule of rules) {
+      const [, kind, family, first, second] = RULE.exec(rule) ?? [];
+      if (kind === 'Address') this.addAddress(first, family);
+      else if (kind === 'Range') this.addRange(first, second, family);
+      else if (kind === 'Subnet') this.addSubnet(first, Number(second), family);
+    }
+  }
+
+  /** @param {number} depth @param {object} options @param {(value: unknown, options: object) => string} inspect */
+  [Symbol.for('nodejs.util.inspect.custom')](depth, options, inspect) {
+    return depth < 0 ? '[BlockList]' : `BlockList ${inspect({ rules: this.rules }, options)}`;
   }
 
   get rules() {

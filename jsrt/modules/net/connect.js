@@ -1,6 +1,7 @@
 'use strict';
 // Connecting a Socket: resolving its host, then trying each address in turn.
 
+const { channel } = require('../diagnostics_channel/index.js');
 const { codedError, invalidArgType } = require('../internal/errors.js');
 const { validateBoolean, validateFunction, validateInteger } = require('../internal/validate.js');
 const { validateNumber, validateString } = require('../internal/validate.js');
@@ -9,6 +10,9 @@ const { systemError, validatePort } = require('./errors.js');
 
 const native = binding('net');
 
+const created = channel('net.client.socket');
+
+const ADDRCONFIG = 32;
 const ETIMEDOUT = -110;
 const MIN_ATTEMPT_TIMEOUT = 10;
 const defaults = { autoSelectFamily: true, attemptTimeout: 250 };
@@ -33,6 +37,7 @@ function validateBlockList(list) {
 /** @type {(socket: any, args: any[]) => void} */
 function connect(socket, args) {
   const [options, callback] = Array.isArray(args[0]) ? args[0] : normalizeArguments(args);
+  if (created.hasSubscribers) created.publish({ socket });
   if (callback !== null) socket.once('connect', callback);
   if (options.port === undefined && (options.path === undefined || options.path === null)) {
     throw codedError(TypeError, 'ERR_MISSING_ARGS', 'The "options" or "port" or "path" argument must be specified');
@@ -82,7 +87,7 @@ function resolve(socket, options) {
   const wanted = { IPv4: 4, IPv6: 6 }[/** @type {string} */ (options.family)] ?? options.family;
   const all = (options.autoSelectFamily ?? defaults.autoSelectFamily) && !wanted && !options.localAddress;
   const lookup = options.lookup ?? require('../dns/index.js').lookup;
-  const query = { family: options.family, hints: options.hints || 0, ...(all && { all }) };
+  const query = { family: options.family, hints: options.hints || (wanted ? 0 : ADDRCONFIG), ...(all && { all }) };
   socket._host = host;
   lookup(host, query, (/** @type {any} */ error, /** @type {any} */ found, /** @type {number} */ family) => {
     /** @type {Address[]} */

@@ -9,6 +9,10 @@
  * @returns {any}
  */
 module.exports = function define(constructor, methods, defaults) {
+  // Mocks and wrappers copy the methods of Node's classes with for...in.
+  for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(methods.prototype))) {
+    if (value && name !== 'constructor') Object.defineProperty(methods.prototype, name, { enumerable: true });
+  }
   constructor.prototype = Object.assign(methods.prototype, defaults);
   constructor.prototype.constructor = constructor;
   return Object.setPrototypeOf(constructor, Object.getPrototypeOf(methods));

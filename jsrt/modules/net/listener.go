@@ -73,6 +73,19 @@ func (s *Stream) listenOn(fd, backlog int) error {
 	return err
 }
 
+// listenLike listens on the socket of another stream, through a descriptor of its own.
+func (s *Stream) listenLike(other *Stream, backlog int) error {
+	fd, err := unix.FcntlInt(uintptr(other.fd), unix.F_DUPFD_CLOEXEC, unix.Stderr+1)
+	if err != nil {
+		return err
+	}
+	if _, err := unix.Getsockname(fd); err != nil {
+		_ = unix.Close(fd)
+		return unix.EINVAL
+	}
+	return s.listenOn(fd, backlog)
+}
+
 func (s *Stream) startAccepting(backlog int) error {
 	if err := unix.Listen(s.fd, backlog); err != nil {
 		return err

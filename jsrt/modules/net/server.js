@@ -1,6 +1,7 @@
 'use strict';
 // net.Server.
 
+const { channel } = require('../diagnostics_channel/index.js');
 const { codedError, invalidArgType, invalidArgValue } = require('../internal/errors.js');
 const { validateAbortSignal, validateNumber } = require('../internal/validate.js');
 const { isPath, normalizeArguments } = require('./arguments.js');
@@ -11,6 +12,11 @@ const { Socket } = require('./socket.js');
 /** @type {any} */
 const EventEmitter = require('../events/index.js');
 const native = binding('net');
+
+const accepted = channel('net.server.socket');
+
+/** @type {(name: string, message: object) => void} */
+const publish = (name, message) => channel(name).publish(message);
 
 const DEFAULT_BACKLOG = 511;
 const EADDRINUSE = -98;
@@ -48,9 +54,15 @@ class Methods extends EventEmitter {
     }
     if (callback !== null) this.once('listening', callback);
     this._closeOn(options.signal);
+    publish('tracing:net.server.listen:asyncStart', { server: this, options });
     const turn = ++this._turn;
     const backlog = options.backlog || args.slice(1, 3).find((each) => typeof each === 'number') || DEFAULT_BACKLOG;
 
+    const given = options._handle ?? options.handle ?? options;
+    if (typeof given === 'object' && native.isHandle(given)) {
+      this._open({ address: null }, (handle) => native.listenLike(handle, given, backlog));
+      return this;
+    }
     if (typeof options.fd === 'number' && options.fd >= 0) {
       this._open({ address: null }, (handle) => native.listenOn(handle, options.fd, backlog));
       return this;
@@ -113,7 +125,12 @@ class Methods extends EventEmitter {
   _open(place, listen) {
     const handle = native.create();
     const status = listen(handle);
-    if (status < 0) return process.nextTick(() => this.emit('error', listenError(status, place)));
+    if (status < 0) {
+      const error = listenError(status, place);
+      publish('tracing:net.server.listen:error', { server: this, error });
+      return process.nextTick(() => this.emit('error', error));
+    }
+    publish('tracing:net.server.listen:asyncEnd', { server: this });
     native.own(handle, this);
     this._handle = handle;
     if (this._unreferenced) this.unref();
@@ -219,6 +236,7 @@ native.onConnection((/** @type {any} */ server, /** @type {object} */ handle) =>
   server._connections++;
   socket.server = socket._server = server;
   server.emit('connection', socket);
+  if (accepted.hasSubscribers) accepted.publish({ socket });
 });
 
 module.exports = { Server };

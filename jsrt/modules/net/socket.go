@@ -57,6 +57,9 @@ func (s *Stream) openFor(e endpoint, ready func(loopcore.Events)) (unix.Sockaddr
 // connect starts connecting, from local if that has an address. It returns the
 // call that failed; otherwise onConnect follows.
 func (s *Stream) connect(remote, local endpoint) (syscall string, err error) {
+	if s.connecting {
+		return "connect", unix.EALREADY
+	}
 	_, sa, err := remote.sockaddr()
 	if err == nil && s.fd < 0 { // With a descriptor, the kernel says what connecting again means.
 		sa, err = s.openFor(remote, s.ready)
@@ -160,6 +163,18 @@ func (s *Stream) setKeepAlive(on bool, delaySeconds int) {
 		s.setOption(unix.IPPROTO_TCP, unix.TCP_KEEPINTVL, 1)
 		s.setOption(unix.IPPROTO_TCP, unix.TCP_KEEPCNT, 10)
 	}
+}
+
+// typeOfService reads the socket's traffic class, after setting it if value is not negative.
+func (s *Stream) typeOfService(value int) (int, error) {
+	level, option := unix.IPPROTO_IP, unix.IP_TOS
+	if _, family, _ := s.name(false); family == "IPv6" {
+		level, option = unix.IPPROTO_IPV6, unix.IPV6_TCLASS
+	}
+	if value >= 0 {
+		return value, unix.SetsockoptInt(s.fd, level, option, value)
+	}
+	return unix.GetsockoptInt(s.fd, level, option)
 }
 
 func flag(on bool) int {

@@ -2,7 +2,7 @@
 // net.Socket: a Duplex over a descriptor that Go watches. Connecting is in connect.js.
 
 const { Buffer } = require('../buffer/index.js');
-const { codedError, outOfRange, invalidArgValue } = require('../internal/errors.js');
+const { codedError, outOfRange, invalidArgType, invalidArgValue } = require('../internal/errors.js');
 const { validateFunction, validateInteger, validateNumber } = require('../internal/validate.js');
 const define = require('./define.js');
 const { systemError } = require('./errors.js');
@@ -40,6 +40,7 @@ function construct(options) {
   Duplex.call(this, { ...options, allowHalfOpen, emitClose: false, autoDestroy: true, decodeStrings: false });
   this._noDelay = Boolean(options.noDelay);
   if (options.keepAlive) this._keepAlive = Math.max(~~(options.keepAliveInitialDelay / 1000), 0);
+  if (options.typeOfService !== undefined) this.setTypeOfService(options.typeOfService);
   if (options.onread) this._onread = options.onread;
   if (options.blockList) this.blockList = connecting().validateBlockList(options.blockList);
   this.on('end', refuseWritesAfterEnd);
@@ -78,6 +79,13 @@ function writeAfterPeerEnded(chunk, encoding, callback) {
 /** @type {(chunk: any, encoding: any) => Uint8Array} */
 const toBytes = (chunk, encoding) => (typeof chunk === 'string' ? Buffer.from(chunk, encoding) : chunk);
 
+/** @type {(socket: any, value: number, syscall: string) => number} */
+function typeOfService(socket, value, syscall) {
+  const result = native.typeOfService(socket._handle, value);
+  if (result < 0) throw systemError(result, syscall);
+  return result;
+}
+
 class Methods extends Duplex {
   /** @param {any[]} args */
   connect(...args) {
@@ -90,7 +98,7 @@ class Methods extends Duplex {
     this._handle = handle;
     native.own(handle, this);
     if (this._unreferenced) native.setRef(handle, false);
-    if (this.timeout) native.setTimeout(handle, Math.min(this.timeout, MAX_TIMEOUT));
+    if (this.timeout) this._arm(Math.min(this.timeout, MAX_TIMEOUT));
   }
 
   _opened() {
@@ -103,6 +111,7 @@ class Methods extends Duplex {
   _applyOptions() {
     if (this._noDelay) native.setNoDelay(this._handle, true);
     if (this._keepAlive >= 0) native.setKeepAlive(this._handle, true, this._keepAlive);
+    if (this._typeOfService !== undefined) native.typeOfService(this._handle, this._typeOfService);
   }
 
   /** @param {boolean} reading */
@@ -116,7 +125,7 @@ class Methods extends Duplex {
 
   _read() {
     if (this._handle === null) this.once('connect', () => this._read());
-    else this._setReading(true);
+    else if (!this._undelivered) this._setReading(true);
   }
 
   // With `onread` or an HTTP parser nothing is buffered, so pausing has to reach the descriptor.
@@ -126,7 +135,8 @@ class Methods extends Duplex {
   }
 
   resume() {
-    if ((this._onread || this._consumed) && !this._readableState.ended) this._setReading(true);
+    if (this._undelivered) process.nextTick(deliverHeld, this);
+    else if ((this._onread || this._consumed) && !this._readableState.ended) this._setReading(true);
     return super.resume();
   }
 
@@ -141,7 +151,8 @@ class Methods extends Duplex {
 
   /** @param {{chunk: any, encoding: any}[]} chunks @param {Done} done */
   _writev(chunks, done) {
-    this._write(Buffer.concat(chunks.map(({ chunk, encoding }) => toBytes(chunk, encoding))), 'buffer', done);
+    const parts = chunks.map(({ chunk, encoding }) => toBytes(chunk, encoding)).filter((part) => part.length > 0);
+    this._write(parts.length === 1 ? parts[0] : Buffer.concat(parts), 'buffer', done);
   }
 
   /** @param {Uint8Array} bytes @param {Done} done */
@@ -172,7 +183,7 @@ class Methods extends Duplex {
     if (handle !== null) {
       this._bytesRead = native.bytesRead(handle);
       this._bytesWritten = native.bytesWritten(handle);
-      this._hadError = Boolean(error);
+      this._closedByError = Boolean(error);
       this._handle = null;
       this._reading = false;
       this._localName = undefined;
@@ -205,10 +216,16 @@ class Methods extends Duplex {
     const timeout = validateTimeout(ms, 'msecs');
     if (callback !== undefined) validateFunction(callback, 'callback');
     this.timeout = ms;
-    if (this._handle !== null) native.setTimeout(this._handle, timeout);
+    if (this._handle !== null) this._arm(timeout);
     else this._timeUnconnected(timeout);
     if (callback !== undefined) this[timeout === 0 ? 'removeListener' : 'once']('timeout', callback);
     return this;
+  }
+
+  /** @param {number} timeout */
+  _arm(timeout) {
+    this._armed = timeout;
+    native.setTimeout(this._handle, timeout);
   }
 
   /** @param {number} timeout */
@@ -236,6 +253,19 @@ class Methods extends Duplex {
     /** @type {number} */
     this._keepAlive = seconds;
     return this;
+  }
+
+  /** @param {number} value */
+  setTypeOfService(value) {
+    if (Number.isNaN(value)) throw invalidArgType('tos', 'number', value);
+    validateInteger(value, 'tos', 0, 255);
+    this._typeOfService = value;
+    if (!this.pending) typeOfService(this, value, 'setTypeOfService');
+    return this;
+  }
+
+  getTypeOfService() {
+    return this.pending ? (this._typeOfService ?? 0) : typeOfService(this, -1, 'getTypeOfService');
   }
 
   ref() {
@@ -339,7 +369,19 @@ function deliverToOnread(socket, data) {
     const length = data.copy(target, 0, at);
     at += length || data.length;
     if (callback.call(socket, length, target) === false) socket._setReading(false);
+    if (socket._reading || at >= data.length) continue;
+    socket._undelivered = data.subarray(at); // It waits for resume().
+    return;
   }
+}
+
+/** @param {any} socket */
+function deliverHeld(socket) {
+  const data = socket._undelivered;
+  if (!data || socket.destroyed) return;
+  socket._undelivered = null;
+  socket._setReading(true);
+  deliverToOnread(socket, data);
 }
 
 /** @type {Record<string, (socket: any, value: any) => void>} */
@@ -362,8 +404,8 @@ const events = {
     done(status < 0 ? systemError(status, 'write') : null);
   },
   shutdown: (socket) => socket._shutDown(),
-  timeout: (socket) => socket._onTimeout(),
-  close: (socket) => socket.emit('close', socket._hadError),
+  timeout: (socket) => (socket.timeout ? socket._onTimeout() : socket._arm(0)),
+  close: (socket) => socket.emit('close', socket._closedByError),
 };
 native.onSocket(events);
 

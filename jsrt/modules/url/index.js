@@ -32,6 +32,7 @@ function urlToHttpOptions(url) {
   validateObject(url, 'url');
   const { protocol, hostname, hash, search, pathname, href, port, username, password } = url;
   return {
+    ...url, // Programs hang options of a request on its URL.
     protocol,
     hostname: hostname.startsWith('[') ? hostname.slice(1, -1) : hostname,
     hash,
