@@ -80,7 +80,7 @@ type Tick struct {
 // The values of a poll that a source could not measure.
 const (
 	UnknownTimeout time.Duration = -2
-	UnknownEvents                = -1
+	UnknownEvents  int           = -1
 )
 
 // HasPhase reports whether the tick has a span for the phase.

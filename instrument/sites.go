@@ -51,7 +51,11 @@ func (t *siteTable) since(n int) []byte {
 // Label implements [loopcore.Observer] for Go functions. Only timers get the
 // place that scheduled them, since unwinding costs more than all other recording together.
 func (r *Recorder) Label(kind loopcore.Kind, fn any) loopcore.Label {
-	label := loopcore.Label{Kind: kind, Site: r.goSite(reflect.ValueOf(fn).Pointer()), ScheduledBy: r.Current()}
+	label, function := loopcore.Label{Kind: kind, ScheduledBy: r.Current()}, reflect.ValueOf(fn)
+	if function.Kind() != reflect.Func {
+		return label // A Runner's owner names it.
+	}
+	label.Site = r.goSite(function.Pointer())
 	if kind == loopcore.KindTimeout || kind == loopcore.KindInterval {
 		// Callers, Label, and the loop's label, newTask and After or Every.
 		const ownFrames = 5

@@ -35,7 +35,7 @@ type timers struct {
 // timeout is the state of a Timeout object.
 type timeout struct {
 	scheduled
-	timer   *loopcore.Timer
+	timer   loopcore.Timer
 	delay   float64 // in milliseconds
 	id      int64
 	nesting int32
@@ -50,11 +50,7 @@ func (r *runtime) newTimeout(call goja.FunctionCall, repeat bool) goja.Value {
 	t := &timeout{repeat: repeat, rearms: repeat, nesting: int32(min(r.timers.nesting, maxNesting+1) + 1)}
 	object := t.init(r, t, r.timers.timeoutPrototype, call, 2)
 	t.delay = r.delayArgument(call.Argument(1))
-	if repeat {
-		t.timer = r.loop.Every(t.wait(), t.fire)
-	} else {
-		t.timer = r.loop.After(t.wait(), t.fire)
-	}
+	r.loop.StartTimer(&t.timer, t.wait(), repeat, t)
 	t.timer.Label.Site = r.trace.function(t.fn)
 	t.count(&r.timers.referencedTimeouts, true)
 	if r.policy.worker {
@@ -97,7 +93,8 @@ func (t *timeout) wait() time.Duration {
 	return wait
 }
 
-func (t *timeout) fire() {
+// Run implements [loopcore.Runner].
+func (t *timeout) Run() {
 	r := t.r
 	if absent(t.fn) {
 		// The program has taken _onTimeout away.
@@ -189,19 +186,20 @@ func (r *runtime) clearTimeout(call goja.FunctionCall) goja.Value {
 // immediate is the state of an Immediate object.
 type immediate struct {
 	scheduled
-	queued *loopcore.Immediate
+	queued loopcore.Immediate
 }
 
 func (r *runtime) setImmediate(call goja.FunctionCall) goja.Value {
 	im := &immediate{}
 	object := im.init(r, im, r.timers.immediatePrototype, call, 1)
-	im.queued = r.loop.Immediate(im.fire)
+	r.loop.StartImmediate(&im.queued, im)
 	im.queued.Label.Site = r.trace.function(im.fn)
 	im.count(&r.timers.referencedImmediates, true)
 	return object
 }
 
-func (im *immediate) fire() {
+// Run implements [loopcore.Runner].
+func (im *immediate) Run() {
 	im.destroy()
 	im.r.endBatched(im.r.runBatched(&im.callback))
 	im.fn = goja.Null()

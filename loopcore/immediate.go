@@ -13,7 +13,16 @@ type immediateQueue struct {
 
 // Immediate queues fn for the next check phase to begin.
 func (l *Loop) Immediate(fn func()) *Immediate {
-	im := &Immediate{l.newTask(KindImmediate, fn), handle{loop: l}}
+	return l.enqueue(&Immediate{}, l.newTask(KindImmediate, fn))
+}
+
+// StartImmediate is Immediate for a zero Immediate that the caller provides.
+func (l *Loop) StartImmediate(im *Immediate, r Runner) {
+	l.enqueue(im, task{l.label(KindImmediate, r), r})
+}
+
+func (l *Loop) enqueue(im *Immediate, callback task) *Immediate {
+	im.task, im.loop = callback, l
 	im.update(true, false)
 	l.immediates.queued = append(l.immediates.queued, im)
 	return im

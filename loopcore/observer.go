@@ -56,7 +56,7 @@ type Label struct {
 // Observer is told what the loop does, on the loop's goroutine. Times are
 // readings of [Now]. Its methods must be quick.
 type Observer interface {
-	// Label describes fn, which is being scheduled.
+	// Label describes fn, a function or a [Runner] that is being scheduled.
 	Label(kind Kind, fn any) Label
 	// Tick starts a tick and so ends the one before.
 	Tick(now time.Duration)
@@ -101,11 +101,19 @@ func (l *Loop) End() {
 	}
 }
 
+// Runner is a callback as a value. An embedder that schedules very many keeps
+// each [Timer] or [Immediate] inside its Runner, and so allocates once for all.
+type Runner interface{ Run() }
+
+type runFunc func()
+
+func (f runFunc) Run() { f() }
+
 // task is a callback with its label.
 type task struct {
 	// Label may be changed until the callback runs.
-	Label Label
-	fn    func()
+	Label  Label
+	runner Runner
 }
 
 func (l *Loop) label(kind Kind, fn any) Label {
@@ -115,11 +123,11 @@ func (l *Loop) label(kind Kind, fn any) Label {
 	return l.observer.Label(kind, fn)
 }
 
-func (l *Loop) newTask(kind Kind, fn func()) task { return task{l.label(kind, fn), fn} }
+func (l *Loop) newTask(kind Kind, fn func()) task { return task{l.label(kind, fn), runFunc(fn)} }
 
 func (l *Loop) call(t *task) {
 	l.BeginNext(t.Label)
-	t.fn()
+	t.runner.Run()
 	l.End()
 }
 

@@ -77,6 +77,6 @@ func (l *Loop) complete(w *Work) {
 		l.observer.Begin(l.now, l.phase, w.Label)
 		l.observer.Worked(w.op, w.queued)
 	}
-	w.fn()
+	w.runner.Run()
 	l.End()
 }

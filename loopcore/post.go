@@ -79,5 +79,5 @@ func (l *Loop) deliver(slot *message) {
 		return
 	}
 	// Who posted is not known here, so only the function is kept of the label.
-	l.call(&task{Label{Kind: KindIO, Site: l.label(KindIO, m.fn).Site}, m.fn})
+	l.call(&task{Label{Kind: KindIO, Site: l.label(KindIO, m.fn).Site}, runFunc(m.fn)})
 }

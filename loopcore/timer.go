@@ -55,16 +55,25 @@ type timerQueue struct {
 
 // After runs fn once, after delay.
 func (l *Loop) After(delay time.Duration, fn func()) *Timer {
-	return l.newTimer(l.newTask(KindTimeout, fn), delay, false)
+	return l.start(&Timer{}, l.newTask(KindTimeout, fn), delay, false)
 }
 
 // Every runs fn repeatedly. Each delay counts from the start of the last call, so it never catches up.
 func (l *Loop) Every(delay time.Duration, fn func()) *Timer {
-	return l.newTimer(l.newTask(KindInterval, fn), delay, true)
+	return l.start(&Timer{}, l.newTask(KindInterval, fn), delay, true)
 }
 
-func (l *Loop) newTimer(callback task, delay time.Duration, repeat bool) *Timer {
-	t := &Timer{task: callback, handle: handle{loop: l}, repeat: repeat}
+// StartTimer is After, or with repeat Every, for a zero Timer that the caller provides.
+func (l *Loop) StartTimer(t *Timer, delay time.Duration, repeat bool, r Runner) {
+	kind := KindTimeout
+	if repeat {
+		kind = KindInterval
+	}
+	l.start(t, task{l.label(kind, r), r}, delay, repeat)
+}
+
+func (l *Loop) start(t *Timer, callback task, delay time.Duration, repeat bool) *Timer {
+	t.task, t.loop, t.repeat = callback, l, repeat
 	t.Reset(delay)
 	return t
 }
@@ -128,7 +137,7 @@ func (l *Loop) fire(t *Timer) {
 		l.observer.Begin(l.now, l.phase, t.Label)
 		l.observer.Due(due, t.delay)
 	}
-	t.fn()
+	t.runner.Run()
 	l.End()
 }
 
