@@ -82,8 +82,14 @@ function printWarning(warning) {
   binding('process').print(2, typeof detail === 'string' ? `${text}${detail}\n` : text);
 }
 
+/** The async context in which each signal got its first listener. @type {Map<string, unknown>} */
+const signalContexts = new Map();
+
 /** @type {(name: string, number: number) => void} */
-exports.deliverSignal = (name, number) => self.emit(name, name, number);
+exports.deliverSignal = (name, number) => {
+  binding('context').set(signalContexts.get(name));
+  self.emit(name, name, number);
+};
 
 /** @param {unknown} event */
 const isSignal = (event) => typeof event === 'string' && event.startsWith('SIG');
@@ -97,8 +103,12 @@ EventEmitter.call(process);
 
 self.on('warning', printWarning);
 self.on('newListener', (/** @type {string} */ event) => {
-  if (isSignal(event)) binding('process').watchSignal(event);
+  if (!isSignal(event)) return;
+  binding('process').watchSignal(event);
+  if (self.listenerCount(event) === 0) signalContexts.set(event, binding('context').get());
 });
 self.on('removeListener', (/** @type {string} */ event) => {
-  if (isSignal(event) && self.listenerCount(event) === 0) binding('process').unwatchSignal(event);
+  if (!isSignal(event) || self.listenerCount(event) > 0) return;
+  binding('process').unwatchSignal(event);
+  signalContexts.delete(event);
 });

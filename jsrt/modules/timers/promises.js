@@ -23,14 +23,14 @@ function check(options, delay) {
 function supervise(timer, { signal, ref }, onAbort) {
   const release = () => {
     timer[Symbol.dispose]();
-    signal?.removeEventListener('abort', abort);
+    forgetSignal?.();
   };
   const abort = () => {
     release();
     onAbort();
   };
   if (!ref) timer.unref();
-  signal?.addEventListener('abort', abort);
+  const forgetSignal = signal && require('../events/statics.js').onAbort(signal, abort);
   return release;
 }
 
@@ -84,6 +84,8 @@ exports.setInterval = (delay, value, options = {}) => {
     }
   });
 };
+
+for (const [name, fn] of Object.entries(exports)) Object.defineProperty(fn, 'name', { value: name });
 
 /** @param {unknown} receiver */
 function checkScheduler(receiver) {
