@@ -100,13 +100,13 @@ function storeHead(message, head, list) {
       message.chunkedEncoding = message.shouldKeepAlive = false;
     }
   }
-  if (!(seen & HAS_DATE) && message.sendDate) head += dateLine();
-  if (!(seen & HAS_CONNECTION)) head += connectionLines(message, seen);
-  if (!(seen & (HAS_LENGTH | HAS_CODING))) head += framingLine(message, seen);
+  var date = !(seen & HAS_DATE) && message.sendDate ? dateLine() : '';
+  var connection = seen & HAS_CONNECTION ? '' : connectionLines(message, seen);
+  var framing = seen & (HAS_LENGTH | HAS_CODING) ? '' : framingLine(message, seen);
   if (seen & HAS_TRAILER && !message.chunkedEncoding) {
     throw codedError(Error, 'ERR_HTTP_TRAILER_INVALID', 'Trailers are invalid with this transfer encoding');
   }
-  message._header = head + '\r\n';
+  message._header = `${head}${date}${connection}${framing}\r\n`; // One allocation, where + makes one each.
   if (seen & HAS_EXPECT) message._send('');
 }
 
@@ -128,7 +128,7 @@ function connectionLines(message, seen) {
 function framingLine(message, seen) {
   if (!message._hasBody) return '';
   if (message.useChunkedEncodingByDefault) {
-    const length = message._contentLength;
+    var length = message._contentLength;
     if (length !== null && !(seen & HAS_TRAILER) && !message._removedLength) return `Content-Length: ${length}\r\n`;
     if (!message._removedCoding) {
       message.chunkedEncoding = true;

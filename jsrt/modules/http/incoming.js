@@ -105,7 +105,7 @@ class Methods extends Readable {
   // Discards the body, so that the next message can be read.
   _dump() {
     if (this._dumped) return;
-    const unwatched = this._completeUnread && !this._streaming && !this._events;
+    var unwatched = this._completeUnread && !this._streaming && !this._events;
     if (!unwatched) this.removeAllListeners('data').resume();
     this._dumped = true;
   }

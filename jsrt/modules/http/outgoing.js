@@ -77,7 +77,7 @@ function takeHead(message) {
  */
 function idleHandle(socket) {
   if (!socket?._consumed || socket.write !== plainWrite) return null;
-  const state = socket._writableState;
+  var state = socket._writableState;
   return state.length === 0 && state.corked === 0 && !state.ending ? socket._handle : null;
 }
 
@@ -124,7 +124,7 @@ class Methods extends Stream {
     var body = chunk ? toBody(chunk, encoding) : '';
     if (this.strictContentLength) checkLength(this, sizeOf(body), true);
     if (!this._header) {
-      this._contentLength = sizeOf(body);
+      this._contentLength = typeof body === 'string' ? byteLength(body) : body.length;
       this._implicitHeader();
     }
     var chunked = this.chunkedEncoding;
