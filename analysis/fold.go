@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"slices"
-	"time"
 
 	"github.com/loopscope/loopscope/instrument/record"
 	"github.com/loopscope/loopscope/loopcore"
@@ -19,9 +18,11 @@ const (
 
 // folder holds one span for each site whose callbacks were folded in the running tick.
 type folder struct {
-	spans   []Callback
-	bySite  map[foldKey]int
-	lengths []time.Duration
+	spans  []Callback
+	bySite map[foldKey]int
+	// last is the span that was added to last.
+	last    int
+	lastKey foldKey
 }
 
 type foldKey struct {
@@ -33,7 +34,10 @@ type foldKey struct {
 // add reports whether the callback joined another's span, and so has none of its own.
 func (f *folder) add(c *Callback) (joined bool) {
 	key := foldKey{c.Site, c.Kind, c.Phase}
-	i, joined := f.bySite[key]
+	i, joined := f.last, f.last < len(f.spans) && key == f.lastKey
+	if !joined {
+		i, joined = f.bySite[key]
+	}
 	if !joined && len(f.spans) >= maxFoldedSites {
 		key.site = nil
 		i, joined = f.bySite[key]
@@ -48,6 +52,7 @@ func (f *folder) add(c *Callback) (joined bool) {
 			Index: c.Index, Parent: c.Parent, Kind: c.Kind, Phase: c.Phase, Inferred: c.Inferred,
 		})
 	}
+	f.last, f.lastKey = i, key
 	span := &f.spans[i]
 	span.Start, span.End = min(span.Start, c.Start), max(span.End, c.End)
 	span.Own += c.Own
@@ -85,15 +90,29 @@ func (f *folder) reset() {
 	clear(f.bySite)
 }
 
-// rank orders callbacks by how much they deserve a span of their own.
-func rank(c *Callback) time.Duration {
-	switch {
-	case c.Unfinished:
-		return 2 * maxTime
-	case c.Detail != nil && c.Detail.Throw != nil:
-		return maxTime + c.Length()
+// rank orders finished callbacks by how much they deserve a span of their own.
+func rank(c *Callback) int {
+	if c.Detail != nil && c.Detail.Throw != nil {
+		return numBuckets + bucketOf(c.Length())
 	}
-	return c.Length()
+	return bucketOf(c.Length())
+}
+
+// foldFrom returns the highest rank that must be folded for few enough callbacks to remain.
+func foldFrom(callbacks []Callback) int {
+	var counts [2 * numBuckets]int
+	for i := range callbacks {
+		if c := &callbacks[i]; !c.Unfinished {
+			counts[rank(c)]++
+		}
+	}
+	kept := 0
+	for r, n := range slices.Backward(counts[:]) {
+		if kept += n; kept > keptWhenFolded {
+			return r
+		}
+	}
+	return -1
 }
 
 // shorten makes room in the running tick. Under --trace all, finished callbacks are exported first.
@@ -111,22 +130,13 @@ func (s *Source) shorten() {
 // foldExcess folds all but the callbacks that rank highest.
 func (s *Source) foldExcess() {
 	t, f := s.tick, &s.folder
-	if len(t.Callbacks) <= keptWhenFolded {
-		return
-	}
-	f.lengths = f.lengths[:0]
-	for i := range t.Callbacks {
-		f.lengths = append(f.lengths, rank(&t.Callbacks[i]))
-	}
-	slices.Sort(f.lengths)
-	cutoff := f.lengths[len(f.lengths)-keptWhenFolded-1]
-
+	cutoff := foldFrom(t.Callbacks)
 	kept, open := t.Callbacks[:0], 0
 	var merged uint64
 	for i := range t.Callbacks {
 		c := &t.Callbacks[i]
 		switch {
-		case rank(c) > cutoff:
+		case c.Unfinished || rank(c) > cutoff:
 			if open < len(s.open) && s.open[open].position == i {
 				s.open[open].position = len(kept)
 				open++

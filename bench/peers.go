@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/prometheus/procfs"
 )
 
 // way is the start of a command line: a way of running a script.
@@ -142,14 +144,15 @@ func (r *rig) alertDelay(w way) *contestant {
 	}}
 }
 
-// probeMemory compares the Node process alone, after some load. The pages of Node's own binary are the same in both.
+// probeMemory compares the private memory of the Node process alone, after some load.
 func (r *rig) probeMemory(probed way) *contestant {
 	size := func(w way) float64 {
 		s := r.start(w.with(workload("hello-server.js"))...)
 		defer s.stop()
 		load(s.url(), 50, 2)
 		processes := s.processes()
-		return megabytes(processes[len(processes)-1:])
+		node := slices.IndexFunc(processes, func(p procfs.Proc) bool { return must(p.CmdLine())[0] == "node" })
+		return float64(must(processes[node].NewStatus()).RssAnon) / 1e6
 	}
 	return &contestant{probed.name, func() float64 { return size(probed) - size(bareNode) }}
 }

@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// While records flow they are shipped this often, which bounds what a SIGKILL can lose.
-	shipEvery  = 25 * time.Millisecond
 	clockEvery = time.Second
 	// The waits between attempts to reach the agent double from the first to the last.
 	firstRedial, lastRedial = 20 * time.Millisecond, time.Second
@@ -106,9 +104,6 @@ func (w *watchdog) pass(planned time.Duration, flushing bool) time.Duration {
 
 	settings := w.link.settings
 	next := now + settings.PulseEvery()
-	if head != ring.tail.Load() {
-		next = min(next, now+shipEvery)
-	}
 	var age time.Duration
 	if busySince != 0 {
 		if age = now - busySince; age < settings.Threshold {

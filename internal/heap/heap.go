@@ -32,7 +32,7 @@ func repace(current int) {
 		metrics.Read(live)
 		size = max(size, live[0].Value.Uint64())
 	}
-	percent := max(int(minGarbage/size), 1) * 100
+	percent := max(int(100*minGarbage/size), 100)
 	if percent != current {
 		debug.SetGCPercent(percent)
 	}
