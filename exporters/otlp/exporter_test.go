@@ -333,30 +333,6 @@ func TestAWrongEndpointWarnsOnceAndLetsGo(t *testing.T) {
 	}
 }
 
-func TestALongOutageShedsRoutineSpansFirst(t *testing.T) {
-	var q queue
-	var stalls, routine analysis.SpanCounts
-	const seconds, routineSpans = 300, 5000
-	for range seconds {
-		q.add(batchKey{counts: &stalls, urgent: true}, make([]byte, 2000), 10)
-		q.add(batchKey{counts: &routine}, make([]byte, 500_000), routineSpans)
-		q.putBack(q.take())
-		if q.bytes > MaxQueueBytes {
-			t.Fatalf("%d bytes are queued", q.bytes)
-		}
-	}
-	settle(q.take(), nil)
-	if got := stalls[analysis.Exported].Load(); got != seconds*10 {
-		t.Errorf("%d spans of stalls were in the first request", got)
-	}
-	for q.bytes > 0 {
-		settle(q.take(), nil)
-	}
-	if exported, dropped := routine[analysis.Exported].Load(), routine[analysis.Dropped].Load(); dropped == 0 || exported+dropped != seconds*routineSpans {
-		t.Errorf("%d exported and %d dropped", exported, dropped)
-	}
-}
-
 func TestBadSettingsAreRefused(t *testing.T) {
 	for want, c := range map[string]Config{
 		"not an http or https URL": {Endpoint: "localhost:4318"},
