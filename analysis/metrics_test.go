@@ -10,6 +10,7 @@ import (
 
 	"github.com/loopscope/loopscope/analysis"
 	"github.com/loopscope/loopscope/instrument/record"
+	"github.com/loopscope/loopscope/internal/property"
 	"github.com/loopscope/loopscope/loopcore"
 )
 
@@ -35,7 +36,7 @@ func TestLagIsWeightedByWallTime(t *testing.T) {
 }
 
 func TestHistogramsCountExactly(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		w := newWorld(t, analysis.Config{})
 		w.now = time.Hour
 		edge := rapid.Map(rapid.SampledFrom(analysis.Bounds), func(d time.Duration) int64 { return int64(d) })

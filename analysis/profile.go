@@ -91,6 +91,9 @@ func (s *Source) addExactTime(f *function, c *Callback, own time.Duration) {
 	}
 	l := label{true, c.Phase, c.Kind}
 	if !f.unprofiled.known {
+		if len(s.unprofiled) == record.MaxSites {
+			s.flushProfile()
+		}
 		s.unprofiled = append(s.unprofiled, f)
 	} else if f.unprofiled.label != l {
 		s.profileFunction(f)

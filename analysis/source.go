@@ -147,6 +147,7 @@ func (s *Source) handlePayload(r *record.Record, payload []byte) error {
 		}
 	case record.TypeRequest:
 		if c := s.innermost(); c != nil {
+			s.history.weigh(len(payload))
 			d := c.detail()
 			d.Method, d.Path, d.Traceparent = record.Text(payload[:min(len(payload), record.MaxPath+2*record.MaxName+2)])
 		}

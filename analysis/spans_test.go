@@ -10,6 +10,7 @@ import (
 
 	"github.com/loopscope/loopscope/analysis"
 	"github.com/loopscope/loopscope/instrument/record"
+	"github.com/loopscope/loopscope/internal/property"
 	"github.com/loopscope/loopscope/loopcore"
 )
 
@@ -47,7 +48,7 @@ func (w *world) checkCounts() {
 }
 
 func TestTreesAreWellFormedAndSpansAddUp(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		mode := rapid.SampledFrom([]record.TraceMode{record.TraceAuto, record.TraceAll, record.TraceOff}).Draw(t, "mode")
 		w := newWorld(t, analysis.Config{Trace: mode})
 		length := rapid.SampledFrom([]time.Duration{0, 1, time.Microsecond, 20 * time.Microsecond})
@@ -210,7 +211,7 @@ func survive(t tester, mode record.TraceMode, stream []byte) {
 }
 
 func TestRecordsInAnyOrderDoNoHarm(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var stream []byte
 		now := time.Second
 		for range rapid.IntRange(1, 200).Draw(t, "records") {

@@ -3,6 +3,7 @@ package analysis
 import (
 	"time"
 
+	"github.com/loopscope/loopscope/instrument/record"
 	"github.com/loopscope/loopscope/loopcore"
 )
 
@@ -66,7 +67,9 @@ func (st *stretch) add(f *function, c *Callback) {
 	st.work.add(c)
 	if f.stretch != st.number {
 		f.stretch, f.share = st.number, share{site: f.site}
-		st.functions = append(st.functions, f)
+		if len(st.functions) < record.MaxSites { // A stream may define its sites again and again.
+			st.functions = append(st.functions, f)
+		}
 	}
 	f.share.add(c.Own)
 }

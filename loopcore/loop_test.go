@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
+	"github.com/loopscope/loopscope/internal/property"
 	"github.com/loopscope/loopscope/loopcore"
 )
 
@@ -148,7 +149,7 @@ func TestLateTimersFollowTheOrderAskedFor(t *testing.T) {
 }
 
 func TestTimersFireOnceAndNeverEarly(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		l := newLoop(t, loopcore.Config{TimerOrder: loopcore.TimerOrder(rapid.IntRange(0, 1).Draw(t, "order"))})
 		seen := &polls{}
 		if rapid.Bool().Draw(t, "observed") {

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/loopscope/loopscope/analysis"
+	"github.com/loopscope/loopscope/internal/property"
 	"github.com/loopscope/loopscope/loopcore"
 )
 
@@ -59,7 +60,7 @@ loopscope: app ran for 4s: start-up 3.22ms, then 12,345 ticks, 25% busy
 
 func TestAFunctionsNameStaysText(t *testing.T) {
 	lines := strings.Count(sample("rebuild"), "\n")
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		got := sample(rapid.String().Draw(t, "text") + string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")))
 		if strings.Count(got, "\n") != lines || strings.ContainsFunc(got, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) {
 			t.Fatalf("got %q", got)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/loopscope/loopscope/analysis"
 	"github.com/loopscope/loopscope/exporters/pprof"
+	"github.com/loopscope/loopscope/internal/property"
 	"github.com/loopscope/loopscope/loopcore"
 )
 
@@ -75,7 +76,7 @@ func TestFramesLabelsAndPeriod(t *testing.T) {
 
 func TestNoTimeIsLost(t *testing.T) {
 	sites := rapid.Ptr(rapid.Make[analysis.Site](), true)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var p analysis.Profile
 		var want, got int64
 		for _, stack := range rapid.SliceOf(rapid.SliceOf(sites)).Draw(t, "stacks") {

@@ -9,10 +9,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/loopscope/loopscope/instrument/record"
+	"github.com/loopscope/loopscope/internal/property"
 )
 
 func TestRecordsWithTextRoundTrip(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		sent := rapid.Make[record.Record]().Draw(t, "record")
 		first := rapid.String().Draw(t, "first")
 		second := strings.Repeat(rapid.String().Draw(t, "second"), rapid.SampledFrom([]int{1, 5000}).Draw(t, "times"))
@@ -33,7 +34,7 @@ func TestRecordsWithTextRoundTrip(t *testing.T) {
 }
 
 func TestSpanRefSurvivesWrapping(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		tick, index := rapid.Uint64Max(1<<62).Draw(t, "tick"), rapid.Uint32Max(1<<24-1).Draw(t, "index")
 		ref := record.NewSpanRef(tick, index)
 		if got := ref.Tick(tick + rapid.Uint64Max(1<<40-1).Draw(t, "later")); got != tick || ref.Index() != index {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/loopscope/loopscope/agent/api"
 	"github.com/loopscope/loopscope/analysis"
+	"github.com/loopscope/loopscope/internal/property"
 )
 
 func blockedBy(name string, site *analysis.Site) snapshot {
@@ -64,7 +65,7 @@ jobs          1      0      0        0             0  other
 
 func TestNoTextReachesTheTerminalAsAControl(t *testing.T) {
 	hostile := rapid.StringOf(rapid.OneOf(rapid.Rune(), rapid.RuneFrom([]rune("\x1b\a\r\n\u009b\u202e"))))
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		s := blockedBy(hostile.Draw(t, "workload"), &analysis.Site{Function: hostile.Draw(t, "function"), File: hostile.Draw(t, "file")})
 		s.Version = hostile.Draw(t, "version")
 		columns := rapid.IntRange(1, 100).Draw(t, "columns")
