@@ -13,6 +13,7 @@ import (
 
 	"github.com/loopscope/loopscope/analysis"
 	"github.com/loopscope/loopscope/e2e/internal/harness"
+	"github.com/loopscope/loopscope/internal/testenv"
 )
 
 const idle = "console.log('pid', process.pid); setInterval(() => {}, 3600e3);"
@@ -127,7 +128,7 @@ func TestAsPID1(t *testing.T) {
 	t.Parallel()
 	namespace := []string{"--user", "--map-root-user", "--pid", "--fork", "--mount-proc", "--kill-child"}
 	if result := harness.Run(t, harness.Command{Path: "env", Args: append(append([]string{"unshare"}, namespace...), "true")}); result.Code != 0 {
-		t.Skipf("this machine allows no PID namespace: %s", result.Stderr)
+		testenv.Missing(t, "leave to make a PID namespace")
 	}
 	dir := harness.TempDir(t)
 	config := harness.WriteFile(t, dir, "c.yml", `

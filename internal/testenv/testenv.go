@@ -9,13 +9,13 @@ import (
 	"testing"
 )
 
-// Missing skips the test for want of something that .ci/install provides. In CI it fails the test.
+// Missing skips the test for want of something that CI has. In CI it fails the test.
 func Missing(t testing.TB, what string) {
 	t.Helper()
 	if os.Getenv("LOOPSCOPE_TOOLS_REQUIRED") != "" {
 		t.Fatalf("%s is missing, and no test may skip in CI", what)
 	}
-	t.Skipf("needs %s; .ci/install provides it", what)
+	t.Skipf("needs %s; see .ci/install", what)
 }
 
 // Program returns the path of a program, such as "jaeger" or "node24", from
