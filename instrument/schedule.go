@@ -19,7 +19,7 @@ const (
 	// A watchdog that wakes later than this asks the kernel why.
 	oversleep = 10 * time.Millisecond
 	// The process's total wait for a CPU is read this often, to compare with after an oversleep.
-	baselineEvery = 2 * time.Second
+	baselineEvery = 5 * time.Second
 )
 
 // schedule reads the kernel's account of the loop's thread. It is what tells

@@ -18,7 +18,7 @@ import (
 
 const (
 	// Routine spans wait this long for company.
-	batchDelay = 500 * time.Millisecond
+	batchDelay = 2 * time.Second
 	// The waits between attempts grow from the first to the last.
 	firstRetry, lastRetry = 100 * time.Millisecond, 5 * time.Second
 	// At shutdown, a destination that fails this often in a row is given up.
