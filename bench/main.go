@@ -10,6 +10,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"math/rand/v2"
 	"os"
 	"regexp"
 	"slices"
@@ -55,17 +56,24 @@ func main() {
 }
 
 // measure runs every contestant once per round, so that a change in the machine's mood falls on all alike.
+// What ran just before can move a result by a tenth, so each round after the first has another order.
 func measure(rows []row, runs int) map[*contestant][]float64 {
 	results := map[*contestant][]float64{}
+	rows, order := slices.Clone(rows), rand.New(rand.NewPCG(1, 1))
 	for round := range runs {
 		fmt.Fprintf(os.Stderr, "round %d of %d\n", round+1, runs)
 		for _, row := range rows {
-			for _, c := range []*contestant{row.ours, row.peer} {
+			pair := []*contestant{row.ours, row.peer}
+			if round%2 == 1 {
+				slices.Reverse(pair)
+			}
+			for _, c := range pair {
 				if len(results[c]) == round {
 					results[c] = append(results[c], c.measure())
 				}
 			}
 		}
+		order.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 	}
 	return results
 }

@@ -68,7 +68,8 @@ func (r *rig) peerRows() []row {
 	helloUnobserved := r.server(unobserved, hello, 50)
 	expressNode := r.server(bareNode, peer("express-server.js"), 50)
 	sentry := fixed("Sentry's detector (not run here)", 25)
-	idleCPU, idleMemory := r.idleAgent()
+	idleCPU, idleMemory := r.quietAgent("setInterval(() => {}, 1e6);")
+	tickingCPU, _ := r.quietAgent("setInterval(() => {}, 1000);")
 
 	return []row{
 		{"Immediate chain, `--trace all`", perCallback, r.cpuPer(all, chain, 200_000, 9), chainDIY, 1.0 / 4},
@@ -100,6 +101,7 @@ func (r *rig) peerRows() []row {
 		{"Threshold to webhook, Node", "ms", r.alertDelay(r.besideNode("--webhook", r.backend.webhook)), sentry, 0.4},
 		{"The agent and one idle workload", "% of a core", idleCPU, fixed("the allowance", 0.5), 1},
 		{"The agent and one idle workload", "MB", idleMemory, fixed("the allowance", 50), 1},
+		{"The same with a tick a second, exported", "% of a core", tickingCPU, fixed("the allowance", 0.5), 1},
 	}
 }
 
@@ -157,15 +159,15 @@ func (r *rig) probeMemory(probed way) *contestant {
 	return &contestant{probed.name, func() float64 { return size(probed) - size(bareNode) }}
 }
 
-// idleAgent takes both figures from one run, which the CPU's contestant makes.
-func (r *rig) idleAgent() (cpu, memory *contestant) {
+// quietAgent takes both figures from one run, which the CPU's contestant makes.
+func (r *rig) quietAgent(script string) (cpu, memory *contestant) {
 	var size float64
 	cpu = &contestant{"loopscope agent", func() float64 {
-		agent, _ := r.startAgent(1, "setInterval(() => {}, 1000);")
+		agent, _ := r.startAgent(1, script)
 		defer agent.stop()
 		time.Sleep(time.Second)
 		before := agent.cpu()
-		const watched = 6 * time.Second
+		const watched = 5 * time.Second
 		time.Sleep(watched)
 		size = megabytes(agent.processes())
 		return 100 * float64(agent.cpu()-before) / float64(watched)
